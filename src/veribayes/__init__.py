@@ -1,0 +1,25 @@
+"""Bayesian linear regression that checks itself."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from veribayes.errors import InputError, ModelWarning
+
+if TYPE_CHECKING:
+    from veribayes.data.read import read_table
+    from veribayes.model import Model
+
+__all__ = ["InputError", "Model", "ModelWarning", "read_table"]
+
+# Loaded on first use, so that parsing a Snakefile does not import pandas.
+_HOMES = {"Model": "veribayes.model", "read_table": "veribayes.data.read"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'veribayes' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,7 @@
+"""The array type of every numerical signature."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Frozen pydantic models: the one definition of the config."""

@@ -1,0 +1,131 @@
+"""One regression: its model, its sampler and what to make of it."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from veribayes import limits
+from veribayes.config.base import Count, Positive, Section
+from veribayes.config.priors import PriorSpec
+from veribayes.errors import InputError
+
+FigureName = Literal[
+    "fit", "posterior", "model", "predictive", "trace", "sensitivity", "sequential"
+]
+
+
+class Interval(Section):
+    """The credible intervals of every table and figure."""
+
+    probability: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    """The mass inside."""
+    kind: Literal["equal_tailed", "hdi"] = "equal_tailed"
+    """Equal mass on each side, or the shortest (highest-density) interval."""
+
+
+class Likelihood(Section):
+    """The distribution of the noise."""
+
+    family: Literal["normal", "student_t"] = "normal"
+    """`student_t` resists outliers, and has no exact posterior."""
+    nu: Positive | None = None
+    """Degrees of freedom of `student_t`. Default: estimated, under Gamma(shape 2, rate 0.1)."""
+
+    @property
+    def gaussian(self) -> bool:
+        return self.family == "normal"
+
+    @property
+    def estimates_nu(self) -> bool:
+        return not self.gaussian and self.nu is None
+
+    @model_validator(mode="after")
+    def _nu_needs_student_t(self) -> Self:
+        if self.gaussian and self.nu is not None:
+            raise ValueError("`nu` belongs to `family: student_t`.")
+        return self
+
+
+class Sampler(Section):
+    """How NUTS runs."""
+
+    engine: Literal["nutpie", "pymc", "numpyro"] = "nutpie"
+    """The NUTS implementation. `numpyro` is an optional extra."""
+    chains: Annotated[int, Field(ge=1, le=256)] = 4
+    """Number of chains."""
+    tune: Annotated[int, Field(ge=10, le=1_000_000)] = 1000
+    """Warm-up steps per chain."""
+    draws: Annotated[int, Field(ge=10)] = 1000
+    """Draws kept per chain."""
+    thin: Count = 1
+    """Steps taken per kept draw."""
+    target_accept: Annotated[float, Field(gt=0, lt=1)] = 0.8
+    """Higher values take smaller steps."""
+    parameterization: Literal["fast", "plain"] = "fast"
+    """`plain` samples the textbook model on the raw rows."""
+
+    def check_size(self, parameters: int) -> None:
+        values = self.chains * (self.tune + self.draws * self.thin) * parameters
+        if values > limits.STORED_VALUES:
+            raise InputError(
+                f"chains × steps × parameters is {values:,}, past the limit of "
+                f"{limits.STORED_VALUES:,}. Lower `draws`, `thin`, `tune` or `chains`."
+            )
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        self.check_size(parameters=1)
+        return self
+
+
+class ModelSpec(Section):
+    """The keys of an analysis that define its posterior."""
+
+    formula: str
+    """The model, such as `log(height) ~ age + site`."""
+    where: str | None = None
+    """Keep the rows where this holds, such as `species == "setosa"`."""
+    rows: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] | None = None
+    """Keep these rows, in this order: positions from 0, counted after `where`."""
+    missing: Literal["error", "drop"] = "error"
+    """What to do with a row that lacks a value the model uses."""
+    weights: str | None = None
+    """A column of precision weights: a row's noise scale is sigma / sqrt(weight)."""
+    likelihood: Likelihood = Likelihood()
+    """The distribution of the noise."""
+    prior: PriorSpec = PriorSpec()
+    """The prior."""
+
+
+def _on_or_off(raw: Any) -> str:
+    return "<off>" if raw is False else "<on>"
+
+
+class Analysis(ModelSpec):
+    """One regression. Only `data` and `formula` are required."""
+
+    data: str
+    """The dataset to fit."""
+    description: str = ""
+    """The author's own words, shown in the report."""
+    sampler: Annotated[
+        Annotated[Sampler, Tag("<on>")] | Annotated[Literal[False], Tag("<off>")],
+        Discriminator(_on_or_off),
+    ] = Sampler()
+    """How NUTS runs. `false` gives the exact posterior alone."""
+    sequential: bool = False
+    """Also compute the posterior after each row."""
+    sensitivity: bool = True
+    """Widen and narrow the prior of a Gaussian model, and report what moves."""
+    predict: str | None = None
+    """A dataset of new rows to predict."""
+    figures: list[FigureName] | None = None
+    """Draw only these figures. Default: all that apply."""
+
+    @model_validator(mode="after")
+    def _student_t_needs_draws(self) -> Self:
+        if not self.likelihood.gaussian and not self.sampler:
+            raise ValueError("a `student_t` model has no exact posterior, so it needs a `sampler`.")
+        if not self.likelihood.gaussian and self.sequential:
+            raise ValueError("`sequential` needs a normal likelihood.")
+        return self

@@ -1,0 +1,90 @@
+"""Where a table comes from, and how to read it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from veribayes import limits
+from veribayes.config.base import Count, Positive, Section, Seed
+
+
+class Reading(Section):
+    """How to read a file. Whatever is left out is worked out from the file, or asked for."""
+
+    encoding: str | None = None
+    """Text encoding, such as `cp932` or `latin-1`. Default: UTF-8."""
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    """The character between fields."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    thousands: Literal[",", ".", " ", "'"] | None = None
+    """The mark between groups of three digits."""
+    header_row: Count | None = None
+    """The line or sheet row of the column names, counted from 1."""
+    sheet: Count | str | None = None
+    """A workbook's sheet, by name or counted from 1."""
+    missing_values: list[str] = []
+    """Further cells that mean "missing", such as `-999`."""
+    date_format: str | None = None
+    """How dates are written, such as `%d/%m/%Y`."""
+
+
+class Simulation(Section):
+    """Seeded synthetic data: predictors `x` (or `x1`, `x2`, ...) and a response `y`."""
+
+    n: Annotated[int, Field(ge=1, le=limits.SIMULATED_ROWS)]
+    """Number of rows."""
+    coefficients: Annotated[list[float], Field(min_length=1, max_length=limits.DESIGN_COLUMNS)]
+    """True coefficients, one per design column, the intercept first."""
+    sigma: Positive
+    """Scale of the noise."""
+    x_range: tuple[float, float] = (-1.0, 1.0)
+    """Each predictor is uniform on this range."""
+    formula: str | None = None
+    """The true basis, such as `0 + sin(2 * pi * x)`. Default: an intercept and each predictor."""
+    predictors: Annotated[int, Field(ge=1, le=limits.DESIGN_COLUMNS)] | None = None
+    """Number of predictors. Default: 1 with a `formula`, else one per slope."""
+    correlation: Annotated[float, Field(gt=-1, lt=1)] = 0.0
+    """Correlation between neighbouring predictors."""
+    nu: Positive | None = None
+    """Degrees of freedom of Student-t noise. Default: normal noise."""
+    seed: Seed | None = None
+    """Default: derived from the project's seed and the dataset's name."""
+    generator: Literal["modern", "legacy"] = "modern"
+    """NumPy's `Generator`, or its `RandomState`. Noise is drawn first, then predictors."""
+
+    @property
+    def predictor_names(self) -> list[str]:
+        count = self.predictors or (1 if self.formula else max(len(self.coefficients) - 1, 1))
+        return ["x"] if count == 1 else [f"x{index + 1}" for index in range(count)]
+
+    @model_validator(mode="after")
+    def _feasible(self) -> Self:
+        if self.x_range[0] >= self.x_range[1]:
+            raise ValueError("`x_range` must run from low to high.")
+        if self.n * len(self.predictor_names) > limits.SIMULATED_CELLS:
+            raise ValueError(f"rows × predictors is past the limit of {limits.SIMULATED_CELLS:,}.")
+        return self
+
+
+class Dataset(Reading):
+    """One table. Give exactly one of `builtin`, `path`, `url` and `simulate`."""
+
+    builtin: Literal["iris"] | None = None
+    """A table that ships with the package."""
+    path: str | None = None
+    """A CSV, TSV, Excel or Parquet file, or gzipped text. Relative to the working directory."""
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    """An address to download. Needs `sha256`."""
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
+    """The checksum that the file must have."""
+    simulate: Simulation | None = None
+    """Synthetic data."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(map(bool, (self.builtin, self.path, self.url, self.simulate))) != 1:
+            raise ValueError("give exactly one of `builtin`, `path`, `url` and `simulate`.")
+        if self.url and not self.sha256:
+            raise ValueError("a `url` needs its `sha256`, so that a changed file is noticed.")
+        return self

@@ -1,0 +1,1 @@
+"""From files and simulations to tables, and from tables to design matrices."""

@@ -1,0 +1,11 @@
+"""Sizes past which a request is refused, before memory is spent on it."""
+
+DESIGN_COLUMNS = 2_000
+DESIGN_CELLS = 2_000_000_000
+CATEGORY_LEVELS = 1_000
+STORED_VALUES = 100_000_000  # chains × draws × parameters
+SWEEP_REPLICATES = 1_000_000
+SWEEP_ROWS = 1_000_000_000  # replicates × n
+CALIBRATION_REPLICATES = 100_000
+SIMULATED_ROWS = 20_000_000
+SIMULATED_CELLS = 500_000_000
