@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from veribayes import limits
 from veribayes.config.base import Count, Positive, Section, Seed
@@ -21,12 +21,47 @@ class Reading(Section):
     """The mark between groups of three digits."""
     header_row: Count | None = None
     """The line or sheet row of the column names, counted from 1."""
+    last_row: Count | None = None
+    """The last line or sheet row of data, counted from 1. Whatever follows it is ignored."""
     sheet: Count | str | None = None
     """A workbook's sheet, by name or counted from 1."""
     missing_values: list[str] = []
     """Further cells that mean "missing", such as `-999`."""
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"'{encoding}' is not an encoding. Try cp1252 or cp932.") from None
+        return encoding
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        separator = "\t" if separator in ("tab", r"\t") else separator
+        if separator and (len(separator) > 1 or separator in '"\r\n'):
+            raise ValueError("write one character, such as ';', or `tab`.")
+        return separator
+
+    @field_validator("date_format")
+    @classmethod
+    def _known_directives(cls, date_format: str | None) -> str | None:
+        codes = [part[:1] for part in (date_format or "%Y").split("%")[1:]]
+        if not codes or len(set(codes)) < len(codes) or set(codes) - set("aAbBdfGHIjmMpSuUVwWyYzZ"):
+            raise ValueError("write it with strptime's codes, each once, such as '%d/%m/%Y'.")
+        return date_format
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError("`decimal` and `thousands` must differ.")
+        if self.last_row and self.last_row <= (self.header_row or 1):
+            raise ValueError("`last_row` must lie below the header.")
+        return self
 
 
 class Simulation(Section):

@@ -1,0 +1,70 @@
+"""Which of a file's first rows holds the column names."""
+
+import re
+from statistics import median_high
+
+from veribayes.data.cells import MISSING
+from veribayes.data.dates import DATE
+from veribayes.errors import InputError
+
+type Rows = dict[int, list[str]]
+"""Cells without stray spaces, by line number. Blank rows are left out."""
+
+SEARCHED_ROWS = 200
+_VALUE = re.compile(rf"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}|{MISSING}")
+
+
+def values_in(row: list[str]) -> int:
+    """How many cells are numbers, dates or missing marks, which are unlikely names."""
+    return sum(bool(_VALUE.fullmatch(cell)) for cell in row)
+
+
+def filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def likely_header(rows: Rows) -> int:
+    """The fullest row of words above the first full row of values.
+
+    A wrong choice cannot pass unnoticed, since the formula's names are then not found.
+    """
+    data = {line: filled(row) for line, row in rows.items() if values_in(row)}
+    sizes = list(data.values()) or [filled(row) for row in rows.values()]
+    typical, widest = median_high(sizes[len(sizes) // 2 :]), max(sizes)
+    start = next((line for line, size in data.items() if size >= typical), None)
+
+    def merit(line: int) -> tuple[int, bool, bool]:
+        row = rows[line]
+        return (
+            min(filled(row), widest),
+            not row[0].startswith("#"),
+            line > 1 and line - 1 not in rows,
+        )
+
+    candidates = [
+        line
+        for line, row in rows.items()
+        if (start is None or line < start)
+        and line not in data
+        and 2 * (filled(row) + (not row[0])) > typical  # an index column often has no name
+    ]
+    if start is None:
+        return candidates[0]
+    return max(candidates, key=merit, default=start)
+
+
+def header_line(rows: Rows, stated: int | None, file: str) -> int:
+    """The line of the names: the one `stated`, or else the likely one."""
+    if not rows:
+        raise InputError(f"{file} is empty.")
+    if stated:
+        if stated not in rows:
+            raise InputError(f"`header_row` is {stated}, but {file} has no names there.")
+        return stated
+    line = likely_header(rows)
+    if values_in(rows[line]) == filled(rows[line]):
+        raise InputError(
+            f"{file} has no row with a name for each column: line {line} holds only values. "
+            "Add or complete the names, or set `header_row` to their line."
+        )
+    return line
