@@ -11,7 +11,7 @@ from veribayes.config.datasets import Reading
 from veribayes.data import dates, numerals
 
 # Missing among numbers and dates. Among text these are levels: NA is also North America.
-MISSING = r"(?i:n[./]?a\.?|<na>|-?nan|nat|null|none|nil|missing|\\n|\?+|\.+|[-–—]+)"
+MISSING = r"(?i:n[./]?a\.?|<na>|-?nan|nat|null|(?-i:None|NONE)|missing|\\n|\?+|\.+|[-–—]+)"
 SHEET_ERROR = r"#(?:N/A|NV|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|WERT!|ZAHL!)"
 _TRUTH = {"true": True, "false": False}
 
@@ -47,12 +47,17 @@ def typed(cells: pd.Series, reading: Reading, usual_decimal: str | None = ".") -
         values = _plain(values, reading, usual_decimal)
     if is_text(values):
         values = _written(values, reading, usual_decimal)
-    if reading.missing_values and values.dtype.kind in "iuf":
-        marks = pd.Series(reading.missing_values).str.replace(",", ".")
-        values = values.mask(values.isin(pd.to_numeric(marks, errors="coerce")))
-    elif reading.missing_values and isinstance(values.dtype, pd.CategoricalDtype):
-        values = values.mask(values.isin(reading.missing_values))
-    return values
+    return without_marks(values, reading)
+
+
+def without_marks(values: pd.Series, reading: Reading) -> pd.Series:
+    """`values` with NaN for the user's `missing_values`, where -999 also stands for -999.0."""
+    if not reading.missing_values or values.dtype.kind in "bM":
+        return values
+    marks = pd.Series(reading.missing_values)
+    if values.dtype.kind in "iuf":
+        marks = pd.to_numeric(marks.str.replace(",", "."), errors="coerce")
+    return values.mask(values.isin(marks))
 
 
 def _unboxed(cells: pd.Series) -> pd.Series:
@@ -60,14 +65,14 @@ def _unboxed(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, pd.ArrowDtype):
         cells = pa.array(cells).to_pandas().set_axis(cells.index)
     if isinstance(cells.dtype, pd.PeriodDtype):
-        return cells.dt.start_time
-    if isinstance(cells.dtype, pd.DatetimeTZDtype):
-        return cells.dt.tz_convert(None)
-    if cells.dtype.kind == "m":
-        return cells / np.timedelta64(1, "D")
-    if cells.dtype.kind in "biuf" and not isinstance(cells.dtype, np.dtype):
+        cells = cells.dt.start_time
+    elif isinstance(cells.dtype, pd.DatetimeTZDtype):
+        cells = cells.dt.tz_convert(None)
+    elif cells.dtype.kind == "m":
+        cells = cells.dt.total_seconds() / 86_400
+    elif cells.dtype.kind in "biuf" and not isinstance(cells.dtype, np.dtype):
         values = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
-        return pd.Series(values, index=cells.index)
+        cells = pd.Series(values, index=cells.index)
     return cells
 
 

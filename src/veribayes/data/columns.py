@@ -58,7 +58,7 @@ def column(frame: pd.DataFrame, label: Hashable, *, categorical: bool = False) -
             raise InputError(origin.problems[name])
         return values
     try:
-        return cells.typed(values, Reading()).rename(values.name)
+        return cells.typed(values, Reading()).rename(name)
     except Doubt as doubt:
         if categorical:
             return cells.as_levels(values, Reading())

@@ -13,6 +13,7 @@ _DAYS = (
     r"\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?",
     rf"\d\d?{_GAP}{_MONTH}{_GAP}\d\d(?:\d\d)?",
     rf"{_MONTH}{_GAP}\d\d?{_GAP}\d{{4}}",
+    rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|{_MONTH}[- ]\d{{4}}",  # a month, read as its first day
 )
 DATE = rf"(?:{'|'.join(_DAYS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
 
@@ -20,6 +21,7 @@ DATE = rf"(?:{'|'.join(_DAYS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
 _ORDERS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y"),
+    *("%Y %m", "%b %Y", "%B %Y"),
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 

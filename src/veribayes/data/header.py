@@ -3,6 +3,8 @@
 import re
 from statistics import median_high
 
+import pandas as pd
+
 from veribayes.data.cells import MISSING
 from veribayes.data.dates import DATE
 from veribayes.errors import InputError
@@ -12,6 +14,12 @@ type Rows = dict[int, list[str]]
 
 SEARCHED_ROWS = 200
 _VALUE = re.compile(rf"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}|{MISSING}")
+
+
+def row_texts(cells: pd.DataFrame) -> list[list[str]]:
+    return [
+        ["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in cells.to_numpy()
+    ]
 
 
 def values_in(row: list[str]) -> int:
@@ -50,6 +58,9 @@ def likely_header(rows: Rows) -> int:
     ]
     if start is None:
         return candidates[0]
+    if not candidates and values_in(rows[start]) == filled(rows[start]):
+        # Too few names, as when decimal commas split each number in two.
+        candidates = [line for line in rows if line == start - 1 and filled(rows[line]) > 1]
     return max(candidates, key=merit, default=start)
 
 
@@ -64,7 +75,7 @@ def header_line(rows: Rows, stated: int | None, file: str) -> int:
     line = likely_header(rows)
     if values_in(rows[line]) == filled(rows[line]):
         raise InputError(
-            f"{file} has no row with a name for each column: line {line} holds only values. "
-            "Add or complete the names, or set `header_row` to their line."
+            f"{file} has no row with a name for each column: row {line} holds only values. "
+            "Add or complete the names, or set `header_row` to their row."
         )
     return line

@@ -16,14 +16,16 @@ def read_parquet(path: Path) -> tuple[list[str], list[pd.Series], Origin | None]
     with pq.ParquetFile(path, pre_buffer=False) as file:
         schema, rows = file.schema_arrow, file.metadata.num_rows
         metadata = file.metadata.metadata or {}
-        for index, name in enumerate(schema.names):
+        for number, name in enumerate(schema.names):
             if not name.startswith("__index_level_"):
                 names.append(name)
-                columns.append(_series(file.reader.read_column(index)))
+                columns.append(_series(file.reader.read_column(number)))
                 pa.default_memory_pool().release_unused()
     origin = Origin.of(json.loads(metadata.get(b"PANDAS_ATTRS", "{}")))
     # Rows that were filtered or sorted before storing no longer stand on the recorded lines.
-    intact = origin and origin.rows == rows and len(names) == len(schema.names)
+    index = (schema.pandas_metadata or {}).get("index_columns")
+    unmoved = [{"kind": "range", "name": None, "start": 0, "stop": rows, "step": 1}]
+    intact = origin and origin.rows == rows and index in ([], unmoved)
     return names, columns, origin if intact else None
 
 

@@ -57,6 +57,7 @@ def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
     if start == _PARQUET:
         names, columns, stored = read_parquet(path)
         if stored:
+            columns = [cells.without_marks(column, reading) for column in columns]
             return _frame(dict(zip(names, columns, strict=True))), stored
         if not columns or columns[0].empty:
             raise InputError(f"{path.name} has no rows of data.")

@@ -5,7 +5,13 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from veribayes.config.datasets import Reading
 from veribayes.data import header
@@ -22,7 +28,7 @@ def read_workbook(path: Path, reading: Reading, origin: Origin) -> Grid:
             name = _sheet_name(book, reading.sheet, path.name)
             if len(book.sheet_names) > 1:
                 origin.file = f"{path.name} (sheet '{name}')"
-            sheet = book.get_sheet_by_name(name).to_python(False, reading.last_row)
+            sheet = _sheet(book, name).to_python(False, reading.last_row)
     except CalamineError as error:
         raise InputError(
             f"{path.name} is not a workbook that can be read ({error}). "
@@ -35,6 +41,10 @@ def read_workbook(path: Path, reading: Reading, origin: Origin) -> Grid:
     line = header.header_line(head, reading.header_row, origin.file)
     lines = pd.RangeIndex(line + 1, len(rows) + 1)
     return Grid(head[line], pd.DataFrame(rows[line:], index=lines, dtype=object))
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _whole(cell: object) -> object:
@@ -59,7 +69,7 @@ def _sheet_name(book: CalamineWorkbook, wanted: int | str | None, file: str) -> 
     if len(shown) == 1:
         return shown[0]
     # A cover or a page of notes has no numbers side by side with other cells.
-    used = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.start]
+    used = [sheet for name in shown if (sheet := _sheet(book, name)).start]
     tables = [
         sheet.name for sheet in used if _holds_table(sheet.to_python(nrows=header.SEARCHED_ROWS))
     ]
