@@ -9,8 +9,6 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    ValidationInfo,
-    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
@@ -57,22 +55,15 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _only_known_keys(cls, raw: Any) -> Any:
-        for key in raw if isinstance(raw, Mapping) else ():
+    def _keys_make_sense(cls, raw: Any) -> Any:
+        for key, value in raw.items() if isinstance(raw, Mapping) else ():
             if key not in cls.model_fields:
-                hint = did_you_mean(str(key), cls.model_fields)
-                raise PydanticCustomError(
-                    "unknown_key", "unknown key. {hint}", {"key": key, "hint": hint}
-                )
-        return raw
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _no_truth_values_for_numbers(cls, raw: Any, info: ValidationInfo) -> Any:
-        # pydantic would take `draws: true` for one draw.
-        expected = str(cls.model_fields[str(info.field_name)].annotation)
-        if isinstance(raw, bool) and "bool" not in expected and "False" not in expected:
-            raise ValueError(f"{str(raw).lower()} is not a value for this key")
+                problem = f"unknown key. {did_you_mean(str(key), cls.model_fields)}"
+            elif value is True and cls.model_fields[key].annotation is not bool:
+                problem = "true is not a value for this key."  # pydantic would take it for 1
+            else:
+                continue
+            raise PydanticCustomError("bad_key", "{problem}", {"key": key, "problem": problem})
         return raw
 
 
@@ -87,7 +78,7 @@ def _explain(error: ErrorDetails, raw: Any) -> str:
             path.append(step)
             raw = raw[step]
     match error["type"]:
-        case "unknown_key":
+        case "bad_key":
             path, text = [*path, context["key"]], error["msg"]
         case "missing":
             path, text = [*path, error["loc"][-1]], "this key is required."

@@ -77,5 +77,6 @@ def _by_each_order(text: pd.Series) -> list[pd.Series]:
 
 
 def _parse(text: pd.Series, date_format: str) -> pd.Series:
-    dates = pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
-    return dates.dt.tz_localize(None).dt.as_unit("us")
+    codes, distinct = text.factorize(use_na_sentinel=False)
+    dates = pd.to_datetime(distinct, format=date_format, errors="coerce", utc=True)
+    return pd.Series(dates.tz_localize(None).as_unit("us")[codes], index=text.index)

@@ -46,8 +46,10 @@ class Footer:
                 "the table. To say where the data end, set `last_row`."
             )
         kept = self.body.iloc[:end]
-        for _, column in kept.iloc[:, :2].items():
-            if len(lines := kept.index[column.astype("str").str.fullmatch(_SUBTOTAL)]):
+        for index, cell in enumerate(header.row_texts(kept.head(1))[0][:2] if end else []):
+            if header.values_in([cell]):
+                continue
+            if len(lines := kept.index[kept.iloc[:, index].astype("str").str.fullmatch(_SUBTOTAL)]):
                 self._kept_in_doubt(lines)
         return kept
 
@@ -80,7 +82,8 @@ class Footer:
             return False
         # Without a known label, a sum can be a coincidence.
         several, unlabelled = header.values_in(row) > 1, not label and not row[0]
-        if self._set_apart(position) or (several and unlabelled):
+        after_blank = self._set_apart(position) and lines[0] - self.body.index[position - 1] > 1
+        if after_blank or (several and unlabelled):
             return True
         if several or unlabelled:
             self._kept_in_doubt(lines)

@@ -1,6 +1,10 @@
-"""Which of a file's first rows holds the column names."""
+"""Which of a file's first rows holds the column names.
+
+A guess is safe here: after a wrong one, the formula's names are not found.
+"""
 
 import re
+from itertools import pairwise
 from statistics import median_high
 
 import pandas as pd
@@ -13,6 +17,7 @@ type Rows = dict[int, list[str]]
 """Cells without stray spaces, by line number. Blank rows are left out."""
 
 SEARCHED_ROWS = 200
+_MOST_DETAILS = 15
 _VALUE = re.compile(rf"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}|{MISSING}")
 
 
@@ -32,10 +37,9 @@ def filled(row: list[str]) -> int:
 
 
 def likely_header(rows: Rows) -> int:
-    """The fullest row of words above the first full row of values.
-
-    A wrong choice cannot pass unnoticed, since the formula's names are then not found.
-    """
+    """The fullest row of words above the first full row of values."""
+    if line := _header_after_details(rows):
+        return line
     data = {line: filled(row) for line, row in rows.items() if values_in(row)}
     sizes = list(data.values()) or [filled(row) for row in rows.values()]
     typical, widest = median_high(sizes[len(sizes) // 2 :]), max(sizes)
@@ -64,6 +68,19 @@ def likely_header(rows: Rows) -> int:
     return max(candidates, key=merit, default=start)
 
 
+def _header_after_details(rows: Rows) -> int | None:
+    """The names of a two-column table, which is as wide as the 'key, value' rows above it."""
+    first = next(iter(rows.values()))
+    for count, (line, row) in enumerate(rows.items()):
+        if filled(row) > 2 or values_in(row[:1]) or count > _MOST_DETAILS:
+            break
+        below = rows.get(line + 1, [])
+        marked = line - 1 not in rows or values_in(first)
+        if count and marked and filled(row) == 2 and not values_in(row) and values_in(below):
+            return line if filled(below) == 2 and max(map(filled, rows.values())) == 2 else None
+    return None
+
+
 def header_line(rows: Rows, stated: int | None, file: str) -> int:
     """The line of the names: the one `stated`, or else the likely one."""
     if not rows:
@@ -77,5 +94,12 @@ def header_line(rows: Rows, stated: int | None, file: str) -> int:
         raise InputError(
             f"{file} has no row with a name for each column: row {line} holds only values. "
             "Add or complete the names, or set `header_row` to their row."
+        )
+    above = [row for at, row in rows.items() if at < line]
+    names = set(filter(None, rows[line]))
+    if any(len(names.intersection(row)) > 1 and values_in(then) for row, then in pairwise(above)):
+        raise InputError(
+            f"{file} has another table above the one in row {line}. "
+            "Set `header_row` and `last_row` to choose one."
         )
     return line

@@ -11,7 +11,7 @@ import pyarrow as pa
 from veribayes.config.datasets import Reading
 from veribayes.data.doubt import Doubt
 
-_PLAIN = str.maketrans("−–’０１２３４５６７８９．，－＋", "--'0123456789.,-+")
+_PLAIN = str.maketrans("−–’０１２３４５６７８９．－＋", "--'0123456789.-+")
 _CURRENCY = r"(?:R?\$|[€£¥₹])"
 _DIGITS = r"[-+]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?"
 # Wider than what is read, so that amounts and percentages are not taken for levels.
@@ -28,7 +28,7 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
         values = np.array(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    if np.array_equal(values, np.trunc(values)):
+    if np.array_equal(values[:100], np.trunc(values[:100])):
         with suppress(pa.ArrowInvalid):
             cells[:100].cast(pa.int64())
             values = np.array(cells.cast(pa.int64()))

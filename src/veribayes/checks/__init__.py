@@ -1,0 +1,1 @@
+"""Is the sampler right, and is the model sensible?"""

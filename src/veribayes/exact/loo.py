@@ -1,0 +1,71 @@
+"""Exact leave-one-out densities, without refitting where an identity serves."""
+
+import numpy as np
+
+from veribayes.arrays import Array
+from veribayes.data.design import Design, blocks
+from veribayes.data.reduction import Reduction
+from veribayes.errors import InputError
+from veribayes.exact.noise import ConjugateNoise
+from veribayes.exact.quadrature import IntegratedNoise
+from veribayes.exact.solution import Solution
+from veribayes.exact.spectrum import Spectrum
+
+
+def leave_one_out(design: Design, solution: Solution) -> Array:
+    """log p(y_i | the other rows), for each row.
+
+    1 / p(y_i | rest) is the posterior mean over sigma of 1 / p(y_i | rest, sigma). Rows that would
+    move sigma off its nodes, or whose leverage rounds to 1, are refitted instead.
+    """
+    spectrum, noise = solution.spectrum, solution.noise
+    if isinstance(noise, ConjugateNoise):
+        noise = IntegratedNoise(spectrum, solution.prior.sigma)
+    sigma, integrated = noise.nodes, isinstance(noise, IntegratedNoise)
+    log_weights = np.log(np.maximum(noise.weights, 1e-300)) + np.log(sigma * np.sqrt(2 * np.pi))
+    pointwise, delicate = np.empty(len(design)), np.empty(len(design), dtype=bool)
+    for rows in blocks(len(design), 512):
+        residual, leverage = residuals_and_leverages(design.matrix(rows), spectrum, sigma)
+        slack = np.maximum(1 - leverage, 1e-12)
+        exponent = log_weights[:, None] + residual**2 / (2 * slack)
+        peak = exponent.max(axis=0)
+        terms = np.exp(exponent - peak) / np.sqrt(slack)
+        total = terms.sum(axis=0)
+        pointwise[rows] = -peak - np.log(total)
+        doubtful = 1e-16 * (terms * (1 + residual**2 / slack) / slack).sum(axis=0)
+        if integrated:
+            doubtful += terms[0] + terms[-1]
+        delicate[rows] = (doubtful > 1e-9 * total) | (slack.max(axis=0) < 1e-9)
+        if integrated:  # without such a row, sigma could have a mode that it now lacks
+            delicate[rows] |= (residual[0] * sigma[0]) ** 2 > spectrum.residual_squares / 4
+    pointwise += design.log_jacobian()
+    if delicate.any():
+        pointwise[delicate] = _by_refitting(design, solution, np.flatnonzero(delicate))
+    return pointwise
+
+
+def residuals_and_leverages(matrix: Array, spectrum: Spectrum, sigma: Array) -> tuple[Array, Array]:
+    """For rows of [X y], residuals over sigma and hat-matrix diagonals, each (sigma, row)."""
+    mean, sd = spectrum.conditional(sigma)
+    coefficients = spectrum.offset + mean @ spectrum.basis.T
+    residual = np.column_stack([-coefficients, np.ones_like(sigma)]) @ matrix.T
+    loadings = spectrum.basis.T @ matrix[:, :-1].T
+    return residual / sigma[:, None], (sd / sigma[:, None]) ** 2 @ np.square(loadings, out=loadings)
+
+
+def _by_refitting(design: Design, solution: Solution, positions: Array) -> list[float]:
+    ordinary = np.ones(len(design), dtype=bool)
+    ordinary[positions] = False
+    base = Reduction.empty(len(design.terms))
+    for rows in blocks(len(design), 100_000):
+        base = base.plus(design.take(rows).take(ordinary[rows]))
+    densities = []
+    for position in positions:
+        try:
+            rest = Solution(base.plus(design.take(positions[positions != position])), solution.prior)
+        except InputError as error:
+            raise InputError(
+                f"Leave-one-out is undefined without {design.locate([position])}. {error}"
+            ) from None
+        densities.append(solution.log_evidence - rest.log_evidence)
+    return densities

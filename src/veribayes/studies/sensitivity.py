@@ -1,0 +1,86 @@
+"""How the exact posterior moves as the prior is widened and narrowed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from veribayes.config.analyses import Interval
+from veribayes.errors import listing
+from veribayes.exact import sigma_prior
+from veribayes.exact.posterior import summarise
+from veribayes.exact.solution import Solution
+from veribayes.priors import Prior
+
+FACTORS = 10 ** (np.arange(-8, 9) / 4)
+PLAUSIBLE = 10.0
+"""Conclusions are judged over priors up to this many times wider or narrower."""
+_SUBJECTS = {"coefficients": "the coefficients' prior", "sigma": "sigma's prior"}
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    table: pd.DataFrame
+    """The summary for each prior that is `varied` and each `factor` on its width, with
+    `log_bayes_factor` against the prior as chosen. Empty if no prior has a width."""
+    conclusions: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.conclusions)
+
+
+def prior_sensitivity(solution: Solution, interval: Interval) -> Sensitivity:
+    parts, conclusions = [], []
+    for varied, subject in _SUBJECTS.items():
+        summaries = []
+        for factor in FACTORS:
+            if prior := _widened(solution.prior, varied, factor):
+                other = Solution(solution.reduction, prior)
+                gain = other.log_evidence - solution.log_evidence
+                summary = summarise(other, interval).reset_index()
+                summaries.append(summary.assign(varied=varied, factor=factor, log_bayes_factor=gain))
+        if summaries:
+            parts.append(pd.concat(summaries, ignore_index=True))
+            conclusions += _conclude(parts[-1], subject)
+    if not parts:
+        return Sensitivity(pd.DataFrame(), ["No prior here has a width to vary."])
+    table, keys = pd.concat(parts, ignore_index=True), ["varied", "factor"]
+    return Sensitivity(table[[*keys, *table.columns.drop(keys)]], conclusions)
+
+
+def _widened(prior: Prior, varied: str, factor: float) -> Prior | None:
+    if varied == "coefficients":
+        return None if prior.flat.all() else prior.widened(factor)
+    sigma = sigma_prior.widened(prior.sigma, factor)
+    return replace(prior, sigma=sigma) if sigma else None
+
+
+def _conclude(table: pd.DataFrame, subject: str) -> list[str]:
+    near = table[np.abs(np.log(table["factor"])) <= np.log(PLAUSIBLE) + 1e-9]
+    chosen = table[table["factor"] == 1].set_index("parameter").loc[near["parameter"]]
+    width = (chosen["upper"] - chosen["lower"]).to_numpy()
+    moved = np.abs(near["median"].to_numpy() - chosen["median"].to_numpy()) / width
+    flipped = near[_side_of_zero(near).to_numpy() != _side_of_zero(chosen).to_numpy()]
+    nearest = flipped.sort_values("factor", key=lambda factor: np.abs(np.log(factor)), kind="stable")
+    changes = [
+        f"{row['parameter']} at {row['factor']:.2g} times the width"
+        for _, row in nearest.drop_duplicates("parameter").iterrows()
+    ]
+    best = table.iloc[int(table["log_bayes_factor"].to_numpy().argmax())]
+    edge = {FACTORS[0]: " or less", FACTORS[-1]: " or more"}.get(best["factor"], "")
+    return [
+        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, the median that moves most is "
+        f"that of {near['parameter'].iloc[int(moved.argmax())]}, by {moved.max():.0%} of its "
+        "interval. "
+        + (
+            f"Whether the interval excludes zero changes for {listing(changes, 6)}."
+            if changes
+            else "No interval changes its side of zero."
+        )
+        + f" The evidence favours {best['factor']:.2g} times the chosen width{edge}, by a log Bayes "
+        f"factor of {best['log_bayes_factor']:.2f}."
+    ]
+
+
+def _side_of_zero(table: pd.DataFrame) -> "pd.Series[int]":
+    return (table["lower"] > 0).astype(int) - (table["upper"] < 0).astype(int)
