@@ -1,6 +1,7 @@
 """Where a table comes from, and how to read it."""
 
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
@@ -25,7 +26,7 @@ class Reading(Section):
     """The last line or sheet row of data, counted from 1. Whatever follows it is ignored."""
     sheet: Count | str | None = None
     """A workbook's sheet, by name or counted from 1."""
-    missing_values: list[str] = []
+    missing_values: list[str] = Field(default=[])
     """Further cells that mean "missing", such as `-999`."""
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`."""
@@ -123,3 +124,9 @@ class Dataset(Reading):
         if self.url and not self.sha256:
             raise ValueError("a `url` needs its `sha256`, so that a changed file is noticed.")
         return self
+
+
+def without_secrets(url: str) -> str:
+    """An address fit to print: passwords and queries can hold credentials."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
