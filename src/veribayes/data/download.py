@@ -4,6 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from veribayes.config.datasets import without_secrets
 from veribayes.errors import InputError
 
 _TIMEOUT_SECONDS = 60
@@ -13,8 +14,11 @@ def download(url: str, sha256: str, folder: Path) -> Path:
     """The file at `url`, fetched into `folder` unless a copy with this checksum is there."""
     import pooch
 
-    # Passwords and tokens stay out of messages, and out of pooch's log, which quotes the URL.
-    address = re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)
+    try:
+        address = without_secrets(url)
+    except ValueError:
+        raise InputError("The `url` is not a valid address.") from None
+    # pooch's log quotes the URL, with any password or token in it.
     log = pooch.get_logger()
     was_disabled, log.disabled = log.disabled, True
     try:
