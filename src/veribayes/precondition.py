@@ -8,7 +8,8 @@ from scipy import optimize, special
 from veribayes.arrays import Array
 from veribayes.mcmc.problem import Problem
 from veribayes.mcmc.coordinates import KNOTS, Coordinates, softplus_terms
-from veribayes.data.design import Design, blocks
+from veribayes.config.analyses import NU_PRIOR
+from veribayes.data.design import Design
 from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError
 from veribayes.exact.marginals import student_log_density
@@ -69,11 +70,8 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
     weights = 1.0 if design.weights is None else design.weights
     nu, shrinking = design.spec.likelihood.nu or 4.0, 0.0
     for _ in range(100):
-        sigma = solution.median_sigma
-        spectrum = solution.spectrum
-        line = spectrum.offset + spectrum.basis @ spectrum.conditional(np.array(sigma))[0]
-        combination = np.append(-line, 1) / sigma
-        scores = np.concatenate([design.matrix(rows) @ combination for rows in blocks(len(design))])
+        line, sigma = solution.centre, solution.median_sigma
+        scores = design.residuals(line) / sigma
         if design.spec.likelihood.estimates_nu:
             nu = _likeliest_nu(scores[:: 1 + len(scores) // 5000])
         robust = replace(design, weights=weights * (nu + 1) / (nu + scores**2))
@@ -93,4 +91,4 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
 
 def _likeliest_nu(scores: Array) -> float:
     likelihood = student_log_density(scores[:, None], _NUS).sum(axis=0)
-    return float(_NUS[np.argmax(likelihood + 2 * np.log(_NUS) - 0.1 * _NUS)])
+    return float(_NUS[np.argmax(likelihood + NU_PRIOR["shape"] * np.log(_NUS) - NU_PRIOR["rate"] * _NUS)])

@@ -9,8 +9,9 @@ from veribayes.config.base import Count, Positive, Section
 from veribayes.config.priors import PriorSpec
 from veribayes.errors import InputError
 
+NU_PRIOR = {"shape": 2.0, "rate": 0.1}
 FigureName = Literal[
-    "fit", "posterior", "model", "predictive", "trace", "sensitivity", "sequential"
+    "fit", "posterior", "model", "predictive", "trace", "sensitivity", "steps", "paths"
 ]
 
 

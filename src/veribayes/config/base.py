@@ -22,7 +22,7 @@ type Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 def _safe_as_folder(name: str) -> str:
     plain = name.replace("_", "a").replace("-", "a").replace(".", "a").isalnum()
-    if not plain or name[0] in ".-" or len(name.encode()) > 120:
+    if not plain or name[0] in "._-" or len(name.encode()) > 120:
         raise ValueError(
             "a name becomes a folder, so use letters, digits, '_', '-' and '.', "
             "start with a letter or a digit, and stay under 120 bytes"

@@ -32,6 +32,8 @@ class Design:
     weights: Array | None
     notes: list[str]
     """Warnings about the data, such as dropped rows."""
+    rows_selected: int
+    """The number of rows before any were dropped for missing values."""
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Design":
@@ -41,7 +43,8 @@ class Design:
                 f"The formula '{spec.formula}' needs one response on its left, as in y ~ x. "
                 "Wrap arithmetic in I(), as in I(a - b) ~ x."
             )
-        table, notes = _usable(spec, formula, select(frame, spec.where, spec.rows))
+        selected = select(frame, spec.where, spec.rows)
+        table, notes = _usable(spec, formula, selected)
         for name in formula.columns(formula.left):
             if table[name].dtype.kind not in "biufMm":
                 raise InputError(
@@ -56,7 +59,8 @@ class Design:
             raise InputError(f"The right side of '{spec.formula}' gives no design column.")
         response = responses[0].astype(float, copy=False)
         notes += _level_notes(right)
-        return cls(spec, left, right, table, values, response, weights_of(table, spec), notes)
+        weights = weights_of(table, spec)
+        return cls(spec, left, right, table, values, response, weights, notes, len(selected))
 
     def encode(self, frame: pd.DataFrame) -> "Design":
         """Further observed rows, under the training constants and levels."""
@@ -104,6 +108,11 @@ class Design:
         if self.weights is not None:
             block *= np.sqrt(self.weights[rows])[:, None]
         return block
+
+    def residuals(self, coefficients: Array) -> Array:
+        """Each row's residual, scaled as in `matrix`."""
+        combination = np.append(-coefficients, 1)
+        return np.concatenate([self.matrix(rows) @ combination for rows in blocks(len(self))])
 
     def log_jacobian(self, rows: Any = slice(None)) -> Array:
         """What a row's log density gains when `matrix`'s scaling is undone."""

@@ -157,13 +157,16 @@ def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
         elif name in categorical:
             if values.dtype.kind == "f" and (values % 1 == 0).all():
                 table[name] = values.astype("int64")  # level 2, not 2.0
-        elif values.dtype.kind == "M":
-            table[name] = (values - pd.Timestamp(DATE_ORIGIN, tz=values.dt.tz)) / pd.Timedelta("1D")
-        elif values.dtype.kind == "m":
-            table[name] = values / pd.Timedelta("1D")
-        elif values.dtype.kind in "biuf" and values.dtype != np.float64:
-            table[name] = values.astype(float)  # integers overflow silently in I(x**10)
+        elif values.dtype.kind in "biufMm" and values.dtype != np.float64:
+            table[name] = as_number(values)
     return table
+
+
+def as_number(values: "pd.Series[Any]") -> "pd.Series[float]":
+    """Dates and durations as days, and integers as floats, which do not overflow in I(x**10)."""
+    if values.dtype.kind == "M":
+        values = values - pd.Timestamp(DATE_ORIGIN, tz=values.dt.tz)
+    return (values / pd.Timedelta("1D") if values.dtype.kind == "m" else values).astype(float)
 
 
 def _as_levels(table: pd.DataFrame, name: str, known: list[Any]) -> "pd.Series[Any]":

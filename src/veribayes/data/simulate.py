@@ -21,6 +21,7 @@ class Simulated:
 
     table: pd.DataFrame
     basis: Encoder
+    signal_to_noise: float
 
 
 def simulate(settings: Simulation, seed: int) -> Simulated:
@@ -37,7 +38,8 @@ def simulate(settings: Simulation, seed: int) -> Simulated:
             f"of {listing(basis.names)}."
         )
     signal = sum(true * column for true, column in zip(settings.coefficients, columns, strict=True))
-    return Simulated(table.assign(y=signal + settings.sigma * noise), basis)
+    table["y"] = signal + settings.sigma * noise
+    return Simulated(table, basis, float(np.std(signal) / settings.sigma))
 
 
 def draw_noise(settings: Simulation, random: Random, rows: int) -> Array:

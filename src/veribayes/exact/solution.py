@@ -34,6 +34,11 @@ class Solution:
     def median_sigma(self) -> float:
         return float(self.noise.quantile(np.array([0.5]))[0])
 
+    @cached_property
+    def centre(self) -> Array:
+        """The coefficients' mean, or their centre of symmetry where heavy tails leave none."""
+        return self.spectrum.offset + self.spectrum.basis @ (self.noise.weights @ self._means)
+
     def marginals(self, rows: Array, noise: Array | float = 0.0) -> Mixture:
         loadings = rows @ self.spectrum.basis
         used = self.noise.weights > 1e-14
@@ -46,8 +51,7 @@ class Solution:
     def moments(self, rows: Array, noise: Array | float = 0.0) -> tuple[Array, Array]:
         """Means and sds: nan and inf where they do not exist."""
         loadings = rows @ self.spectrum.basis
-        centre = self.noise.weights @ self._means
-        mean = rows @ self.spectrum.offset + loadings @ centre
+        mean = rows @ self.centre
         bounded, growing = self._covariance_roots
         growth = ((loadings @ growing) ** 2).sum(axis=1) + np.square(noise)
         variance = ((loadings @ bounded) ** 2).sum(axis=1) + self._times_noise_variance(growth)

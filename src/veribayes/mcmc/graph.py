@@ -7,10 +7,11 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from veribayes.config.analyses import NU_PRIOR
 from veribayes.mcmc.coordinates import Coordinates
 from veribayes.mcmc.problem import Problem, Structure
 
-_NU_PRIOR = {"alpha": 2.0, "beta": 0.1}
+_NU_PRIOR = {"alpha": NU_PRIOR["shape"], "beta": NU_PRIOR["rate"]}
 
 
 def build(problem: Problem) -> pm.Model:

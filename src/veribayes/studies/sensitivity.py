@@ -43,7 +43,7 @@ def prior_sensitivity(solution: Solution, interval: Interval) -> Sensitivity:
             parts.append(pd.concat(summaries, ignore_index=True))
             conclusions += _conclude(parts[-1], subject)
     if not parts:
-        return Sensitivity(pd.DataFrame(), ["No prior here has a width to vary."])
+        return Sensitivity(pd.DataFrame(columns=["varied"]), ["No prior here has a width to vary."])
     table, keys = pd.concat(parts, ignore_index=True), ["varied", "factor"]
     return Sensitivity(table[[*keys, *table.columns.drop(keys)]], conclusions)
 

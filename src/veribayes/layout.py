@@ -1,0 +1,106 @@
+"""Where each result lives, and which results a config calls for."""
+
+from pathlib import Path
+from typing import get_args
+
+from veribayes.config.analyses import Analysis, FigureName
+from veribayes.config.project import Project
+
+RESULTS = Path("results")
+DATA = RESULTS / "data"
+ANALYSES = RESULTS / "analyses"
+COMPARISONS = RESULTS / "comparisons"
+STUDIES = RESULTS / "studies"
+FIGURES = RESULTS / "figures"
+TABLES = RESULTS / "tables"
+LOGS = RESULTS / "logs"
+REPORT = RESULTS / "report.html"
+SUMMARY = RESULTS / "summary.txt"
+PROVENANCE = RESULTS / "provenance.json"
+CAPTIONS = Path(__file__).parent / "report" / "captions"
+
+
+def table_of(dataset: str) -> Path:
+    return DATA / f"{dataset}.parquet"
+
+
+def analysis_files(analysis: Analysis) -> dict[str, bool]:
+    """Every file that an analysis can have, and whether this one does."""
+    gaussian, sampled = analysis.likelihood.gaussian, bool(analysis.sampler)
+    return {
+        **dict.fromkeys(["model.json", "views.json", "loo.parquet"], True),
+        **dict.fromkeys(["exact.csv", "sensitivity.csv"], gaussian),
+        **dict.fromkeys(["posterior.nc", "mcmc.csv", "check.json"], sampled),
+        **dict.fromkeys(["sequential.csv", "sequential.json"], analysis.sequential),
+        "predictions.csv": analysis.predict is not None,
+    }
+
+
+def results_of(project: Project, name: str) -> list[Path]:
+    """The results of an analysis, a comparison or a study."""
+    if name in project.analyses:
+        files = analysis_files(project.analyses[name])
+        return [ANALYSES / name / file for file, wanted in files.items() if wanted]
+    if name in project.comparisons:
+        return [COMPARISONS / f"{name}.csv", COMPARISONS / f"{name}.json"]
+    record = "sweep.json" if project.studies[name].sweep else "check.json"
+    return [STUDIES / name / "summary.csv", STUDIES / name / record]
+
+
+def sections(project: Project) -> list[str]:
+    return [*project.analyses, *project.comparisons, *project.studies]
+
+
+def figure_names(project: Project, name: str) -> list[str]:
+    if name in project.comparisons:
+        return ["comparison"]
+    if name in project.studies:
+        return ["sweep" if project.studies[name].sweep else "calibration"]
+    analysis = project.analyses[name]
+    applies = {
+        "trace": bool(analysis.sampler),
+        "sensitivity": _varies_prior(analysis),
+        "steps": analysis.sequential,
+        "paths": analysis.sequential,
+    }
+    asked = get_args(FigureName) if analysis.figures is None else analysis.figures
+    return [kind for kind in get_args(FigureName) if kind in asked and applies.get(kind, True)]
+
+
+def figure_formats(project: Project) -> list[str]:
+    return list(dict.fromkeys(["png", *project.figures.formats]))
+
+
+def figure_files(project: Project, name: str) -> list[Path]:
+    return [
+        FIGURES / name / f"{figure}.{suffix}"
+        for figure in figure_names(project, name)
+        for suffix in figure_formats(project)
+    ]
+
+
+def table_names(project: Project, name: str) -> list[str]:
+    if name not in project.analyses:
+        return ["summary"]
+    analysis = project.analyses[name]
+    applies = {
+        "estimates": True,
+        "priors": True,
+        "diagnostics": bool(analysis.sampler),
+        "sensitivity": _varies_prior(analysis),
+        "predictions": analysis.predict is not None,
+    }
+    return [table for table, wanted in applies.items() if wanted]
+
+
+def table_files(project: Project) -> list[Path]:
+    tables = [(name, table) for name in sections(project) for table in table_names(project, name)]
+    tables += [("_project", table) for table in ("overview", "datasets", "seeds", "versions")]
+    return [TABLES / name / f"{table}.{kind}" for name, table in tables for kind in ("tex", "csv")]
+
+
+def _varies_prior(analysis: Analysis) -> bool:
+    prior = analysis.prior
+    families = {one.family for one in (prior.coefficients, prior.sigma, *prior.terms.values())}
+    has_width = bool(families - {"flat", "jeffreys", "known"})
+    return analysis.sensitivity and analysis.likelihood.gaussian and has_width

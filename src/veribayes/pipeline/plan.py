@@ -1,0 +1,149 @@
+"""The config, frozen at the start of a run, as the settings of each job.
+
+A job is handed only its own settings, and Snakemake compares their digest between runs. So a job
+cannot depend on a setting without rerunning when it changes, and an edit during the run reaches
+no job, not even one on a cluster, which parses the Snakefile again.
+"""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from veribayes import layout, store
+from veribayes.config.analyses import Analysis, ModelSpec
+from veribayes.config.datasets import Dataset, Reading
+from veribayes.config.project import Project
+from veribayes.config.studies import Calibration
+from veribayes.pipeline.code import ENGINE_LIBRARIES, SOURCES, code_digest, versions
+
+type Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: Project
+    settings: dict[str, Settings]
+    """By job, which is "stage/name"."""
+    digests: dict[str, str]
+
+    @classmethod
+    def make(cls, project: Project) -> "Plan":
+        code = {stage: code_digest(stage) for stage in SOURCES}
+        settings, digests = {}, {}
+        for stage, name, values in _jobs(project):
+            engine = values.get("sampler", {}).get("engine", "pymc")
+            causes = [values, code[stage], versions(ENGINE_LIBRARIES[engine])]
+            settings[f"{stage}/{name}"], digests[f"{stage}/{name}"] = values, _digest(causes)
+        return cls(project, settings, digests)
+
+    def save(self, folder: Path) -> Path:
+        record = {"project": _dump(self.project), "settings": self.settings, "digests": self.digests}
+        path = folder / f"plan-{_digest(record)}.json"
+        if not path.exists():
+            store.write_json(path, record, indent=None)
+        return path
+
+    @classmethod
+    def load(cls, path: Path) -> "Plan":
+        record = store.read_json(path)
+        return cls(Project.parse(record["project"]), record["settings"], record["digests"])
+
+
+def shards(calibration: Calibration) -> list[str]:
+    """Ranges of replicates, as "first-last"."""
+    total, size = calibration.replicates, calibration.shard_size
+    return [f"{start}-{min(start + size, total) - 1}" for start in range(0, total, size)]
+
+
+def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
+    seeds: dict[str, int] = {}
+
+    def seed(name: str, chosen: int | None = None) -> int:
+        return seeds.setdefault(name, project.seed_for(name) if chosen is None else chosen)
+
+    def simulated(name: str) -> Settings:
+        simulation = project.datasets[name].simulate
+        assert simulation is not None
+        return _dump(simulation) | {"seed": seed(f"datasets/{name}", simulation.seed)}
+
+    for name, dataset in project.datasets.items():
+        if dataset.simulate:
+            yield "simulate", name, {"simulation": simulated(name)}
+        else:
+            yield "fetch", name, _source(dataset)
+    for name, analysis in project.analyses.items():
+        yield from _analysis_jobs(project, name, analysis, seed(f"analyses/{name}"))
+    for name, members in project.comparisons.items():
+        yield "comparison", name, {"analyses": members}
+    for name, study in project.studies.items():
+        common = {"seed": seed(f"studies/{name}")}
+        if sweep := study.sweep:
+            common |= {"probability": project.interval.probability}  # type: ignore[dict-item]
+            yield "sweep", name, {"sweep": _dump(sweep), "simulation": simulated(sweep.data), **common}
+        if calibration := study.calibrate:
+            analysis = project.analyses[calibration.analysis]
+            sampler = _dump(analysis.sampler, {"engine", "parameterization", "target_accept"})
+            sampler |= _dump(calibration, {"tune", "thin"})
+            yield "replicates", name, {"model": _model(analysis), "sampler": sampler, **common}
+            yield "calibration", name, {"shards": shards(calibration)}
+    style = _dump(project.figures) | {"formats": layout.figure_formats(project)}
+    for name in layout.sections(project):
+        files = [path.as_posix() for path in layout.results_of(project, name)]
+        figures = layout.figure_names(project, name)
+        yield "figures", name, {"figures": figures, "style": style, "files": files}
+    used = {"veribayes", "snakemake"}.union(*(libraries for _, libraries in SOURCES.values()))
+    for analysis in project.analyses.values():
+        used.update(ENGINE_LIBRARIES[analysis.sampler.engine] if analysis.sampler else ())
+    software = {"python": platform.python_version(), **versions(sorted(used))}
+    yield "report", "all", {"config": _dump(project), "seeds": seeds, "versions": software}
+    results = (path for name in layout.sections(project) for path in layout.results_of(project, name))
+    yield "verdict", "all", {"checks": [p.as_posix() for p in results if p.name == "check.json"]}
+
+
+def _analysis_jobs(
+    project: Project, name: str, analysis: Analysis, seed: int
+) -> Iterator[tuple[str, str, Settings]]:
+    model = {"model": _model(analysis) | {"interval": _dump(project.interval)}}
+    if analysis.likelihood.gaussian:
+        yield "exact", name, {**model, "seed": seed, "sensitivity": analysis.sensitivity}
+    else:
+        yield "robust", name, {**model, "seed": seed}
+    if analysis.sampler:
+        yield "fit", name, {"model": _model(analysis), "seed": seed, "sampler": _dump(analysis.sampler)}
+        yield "compare", name, model
+    if analysis.sequential:
+        yield "sequential", name, model
+    if analysis.predict is not None:
+        yield "predict", name, {**model, "new": analysis.predict}
+
+
+def _model(analysis: Analysis) -> Settings:
+    return _dump(analysis, {"data", *ModelSpec.model_fields})
+
+
+def _source(dataset: Dataset) -> Settings:
+    source = _dump(dataset, {"builtin", "path", "url", "sha256"})
+    # Content, not modification time: copying or unzipping a changed file can make it look older.
+    found = checksum(Path(dataset.path).expanduser()) if dataset.path else None
+    return source | {"found": found, "reading": _dump(dataset, set(Reading.model_fields))}
+
+
+def checksum(path: Path) -> str | None:
+    """None if the file cannot be read. Its own job says why, so that the others can run."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _dump(section: Any, keys: set[str] | None = None) -> Settings:
+    return dict(section.model_dump(mode="json", include=keys, exclude_none=True))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]

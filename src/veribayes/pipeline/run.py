@@ -1,0 +1,73 @@
+"""The start and the end of a run."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from veribayes import layout
+from veribayes.config.project import Project, read_config
+from veribayes.errors import InputError
+from veribayes.pipeline.plan import Plan
+from veribayes.stages import ERROR_MARK, PLAN_VARIABLE
+
+STATE = Path(".snakemake") / "veribayes"
+DEFAULT_CONFIG = Path("config") / "config.yaml"
+HISTORY = STATE / "history"
+"""Every table depends on this file. If .snakemake is deleted, with the record of what each result
+was made from, the file is made anew and so are the results."""
+
+
+def begin(
+    config_files: Sequence[Path], overrides: Mapping[str, Any], home: Path, on_cluster_node: bool
+) -> Plan:
+    """Read and freeze the config, or stop with a message. `home` holds the Snakefile."""
+    if on_cluster_node:
+        return Plan.load(Path(os.environ[PLAN_VARIABLE]))
+    paths = config_files or [DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else home / DEFAULT_CONFIG]
+    try:
+        raw: dict[str, Any] = {}
+        for layer in (*(read_config(Path(path)) for path in paths), overrides):
+            raw = _merged(raw, layer)
+        plan = Plan.make(Project.parse(raw))
+    except InputError as error:
+        sys.exit(f"Error in {', '.join(map(str, paths))}:\n{error}")
+    os.environ[PLAN_VARIABLE] = str(plan.save(STATE).resolve())
+    if not HISTORY.exists():
+        HISTORY.touch()
+    return plan
+
+
+def clear_outdated(project: Project, due: Iterable[str]) -> None:
+    """Remove what this run will replace, so that nothing outdated survives a failure."""
+    outdated = set(map(Path, due))
+    for name, analysis in project.analyses.items():
+        files = layout.analysis_files(analysis).items()
+        outdated |= {layout.ANALYSES / name / file for file, wanted in files if not wanted}
+    if outdated & {path for name in layout.sections(project) for path in layout.results_of(project, name)}:
+        outdated |= {layout.REPORT, layout.SUMMARY}
+    if layout.REPORT in outdated and layout.REPORT.exists():
+        layout.REPORT.replace(layout.REPORT.with_name("outdated-report.html"))
+    for path in outdated:
+        path.unlink(missing_ok=True)
+
+
+def repeat_errors(logs: Iterable[str]) -> None:
+    """End a failed run with its causes, which would otherwise be in logs or scrolled away."""
+    causes: dict[str, str] = {}
+    for log in filter(Path.exists, map(Path, sorted(logs))):
+        _, mark, rest = log.read_text(encoding="utf-8").partition(ERROR_MARK)
+        if mark:
+            subject, _, cause = rest.partition(": ")
+            causes.setdefault(cause, subject)  # several jobs can meet the same fault
+    for cause, subject in causes.items():
+        print(f"\n{ERROR_MARK}{subject}: {cause.rstrip()}", file=sys.stderr)
+
+
+def _merged(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in layer.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if nested else value
+    return merged

@@ -1,0 +1,18 @@
+"""Hold the draws to the exact posterior. This succeeds whatever it finds, so the finding is kept."""
+
+from typing import Any
+
+from veribayes import layout, store
+from veribayes.stages.inputs import rebuild
+
+
+def run(name: str, model: dict[str, Any]) -> None:
+    folder = layout.ANALYSES / name
+    check = rebuild(model).check(store.read_draws(folder / "posterior.nc"))
+    store.write_csv(folder / "mcmc.csv", check.table.loc[:, :"p_positive"])  # type: ignore[misc]
+    store.write_json(
+        folder / "check.json",
+        {"verdict": check.verdict, "messages": check.messages, "warnings": check.warnings}
+        | check.statistics
+        | {"parameters": check.table.to_dict("index")},
+    )

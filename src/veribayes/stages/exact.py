@@ -1,0 +1,38 @@
+"""The exact posterior of a Gaussian analysis, and all that follows from it without sampling."""
+
+from typing import Any
+
+import pandas as pd
+
+from veribayes import layout, store
+from veribayes.errors import InputError
+from veribayes.stages.inputs import dataset_record, rebuild
+from veribayes.studies.comparison import pointwise_table
+from veribayes.views.predictive import densities
+from veribayes.views.record import common_views, describe, describe_loo
+
+_METHODS = {"KnownNoise": "known", "ConjugateNoise": "conjugate", "IntegratedNoise": "quadrature"}
+
+
+def run(name: str, model: dict[str, Any], seed: int, sensitivity: bool) -> None:
+    folder, regression = layout.ANALYSES / name, rebuild(model)
+    exact = regression.exact()
+    record = describe(regression, dataset_record(model))
+    record["method"] = _METHODS[type(exact.solution.noise).__name__]
+    record |= {"log_evidence": exact.log_evidence, "r2": exact.r2}
+    try:
+        loo = exact.loo()
+        record["loo"], pointwise = describe_loo(loo), pointwise_table(regression.design, loo)
+    except InputError as error:  # only a comparison needs it
+        record["loo"], pointwise = {"undefined": str(error)}, pd.DataFrame()
+    varied = regression.sensitivity() if sensitivity else None
+    record["sensitivity"] = varied.conclusions if varied else []
+    views = common_views(regression, exact.draws(seed), exact.predict, seed)
+    views["densities"] = densities(exact.solution)
+    views["draws"] = exact.draws(seed, chains=1, draws=200).coefficients
+
+    store.write_csv(folder / "exact.csv", exact.summary())
+    store.write_csv(folder / "sensitivity.csv", varied.table if varied else pd.DataFrame(columns=["varied"]))
+    store.write_parquet(folder / "loo.parquet", pointwise)
+    store.write_json(folder / "views.json", views, indent=None)
+    store.write_json(folder / "model.json", record)

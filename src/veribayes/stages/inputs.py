@@ -1,0 +1,15 @@
+"""What several stages read."""
+
+from typing import Any
+
+from veribayes import layout, store
+from veribayes.model import Model
+
+
+def rebuild(model: dict[str, Any]) -> Model:
+    """The model, from its dataset's table and its settings. That is cheap, and needs no pickle."""
+    return Model(**model | {"data": layout.table_of(model["data"])})
+
+
+def dataset_record(model: dict[str, Any]) -> dict[str, Any]:
+    return store.read_json(layout.DATA / f"{model['data']}.json")

@@ -1,0 +1,22 @@
+"""Sweep the prior, the noise and the number of rows."""
+
+from typing import Any
+
+from veribayes import layout, store
+from veribayes.config.datasets import Simulation
+from veribayes.config.studies import Sweep
+from veribayes.data.simulate import simulate
+from veribayes.studies.sweep import conclude, run_sweep
+
+
+def run(
+    name: str, sweep: dict[str, Any], simulation: dict[str, Any], probability: float, seed: int
+) -> None:
+    settings = Simulation.parse(simulation)
+    basis = simulate(settings, simulation["seed"]).basis
+    table = run_sweep(Sweep.parse(sweep), settings, basis, probability, seed)
+    store.write_csv(layout.STUDIES / name / "summary.csv", table)
+    store.write_json(
+        layout.STUDIES / name / "sweep.json",
+        {"conclusions": conclude(table, probability), "probability": probability},
+    )

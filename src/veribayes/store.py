@@ -1,0 +1,93 @@
+"""Read and write results. A file appears whole or not at all, and none is a pickle."""
+
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from veribayes.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which replaces `path` only if all went well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in path.parent.glob(f".{path.name}.*.partial"):  # left by a killed job
+        abandoned.unlink(missing_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomically(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, record: Mapping[str, Any], indent: int | None = 2) -> None:
+    versioned = plain({"format_version": FORMAT_VERSION, **record})
+    write_text(path, json.dumps(versioned, indent=indent, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    if record["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a later veribayes. Upgrade to read it.")
+    return record
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """At full precision. A named index becomes the first column."""
+    indexed = table.index.name is not None
+    write_text(path, table.to_csv(index=indexed, na_rep="nan", lineterminator="\n"))
+
+
+def read_csv(path: Path, **options: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    table: pd.DataFrame = pd.read_csv(
+        path, float_precision="round_trip", keep_default_na=False, na_values=["nan"], **options
+    )
+    return table
+
+
+def write_parquet(path: Path, table: "pd.DataFrame") -> None:
+    with atomically(path) as temporary:
+        table.to_parquet(temporary, index=False)
+
+
+def write_draws(path: Path, tree: "xr.DataTree") -> None:
+    tree.attrs["format_version"] = FORMAT_VERSION
+    with atomically(path) as temporary:  # HDF5 can crash on a full disk, so it writes to memory
+        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf"))
+
+
+def read_draws(path: Path) -> "xr.DataTree":
+    import xarray as xr
+
+    return xr.load_datatree(path.read_bytes(), engine="h5netcdf")
+
+
+def plain(value: Any) -> Any:
+    """Built-in types only. JSON has no nan or inf, so they become null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return value

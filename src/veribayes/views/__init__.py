@@ -1,0 +1,1 @@
+"""The arrays behind the figures. Their size does not grow with the rows."""

@@ -1,0 +1,100 @@
+"""The fit along each predictor, with the others held at typical values."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from veribayes.arrays import Array
+from veribayes.data.design import Design, stack
+from veribayes.data.encoder import as_number
+from veribayes.errors import InputError
+
+MOST_POINTS = 2000
+MOST_EFFECTS = 24
+MOST_LEVELS = 30
+_GRID = 80
+_BANDS = ["mean", "mean_lower", "mean_upper", "lower", "upper"]
+
+
+def shown_rows(design: Design) -> Array:
+    """The positions of all rows, or of a fixed random sample of a long table."""
+    count = min(len(design), MOST_POINTS)
+    return np.sort(np.random.default_rng(0).choice(len(design), count, replace=False))
+
+
+def effects(
+    design: Design, coefficients: Array, predict: Callable[[pd.DataFrame], pd.DataFrame]
+) -> list[dict[str, Any]]:
+    found = []
+    names: list[str | None] = [*design.right.variables[:MOST_EFFECTS]] or [None]
+    for name in names:
+        if axis := along(design, name, coefficients):
+            bands = predict(axis.pop("frame"))
+            found.append(axis | {key: bands[key] for key in _BANDS})
+    return found
+
+
+def along(design: Design, name: str | None, coefficients: Array) -> dict[str, Any] | None:
+    """A grid along one predictor, its design rows, and the data as partial residuals.
+
+    With one predictor these are the data themselves. With none, the row number stands in.
+    Returns None if the formula is undefined with the others held fixed.
+    """
+    positions = shown_rows(design)
+    shown = design.take(positions)
+    typical = pd.DataFrame(
+        {column: _typical(shown.table[column]) for column in shown.table.columns}
+    )
+
+    def varied(values: Any) -> tuple[pd.DataFrame, Array]:
+        frame = typical.iloc[np.zeros(len(values), dtype=int)].reset_index(drop=True)
+        frame = frame.assign(**{name: pd.Series(values).reset_index(drop=True)}) if name else frame
+        return frame, stack(design.right.encode(frame))
+
+    observed = shown.table[name] if name else pd.Series(positions + 1.0)
+    levels = design.right.levels.get(name or "", [])[:MOST_LEVELS]
+    for grid in [pd.Series(levels)] if levels else _grids(design.table[name] if name else observed):
+        try:
+            frame, rows = varied(grid)
+            at_own_value = varied(observed)[1]
+        except InputError:  # such as the log of a margin that reaches below zero
+            continue
+        partial = shown.response + (at_own_value - stack(shown.columns)) @ coefficients
+        return {
+            "name": name or "row",
+            "levels": list(map(str, levels)),
+            "all_levels": len(design.right.levels.get(name or "", [])),
+            "dates": name in design.right.dates and not levels,
+            "x": _positions(grid, levels),
+            "rows": rows,
+            "frame": frame,
+            "points": {"n": positions + 1, "x": _positions(observed, levels), "y": partial},
+        }
+    return None
+
+
+def _typical(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """An observed value, so that it is valid wherever the column is used."""
+    if values.dtype.kind in "iufMm":
+        return values.sort_values().iloc[[len(values) // 2]].reset_index(drop=True)
+    return values.mode().iloc[:1]
+
+
+def _grids(values: "pd.Series[Any]") -> list["pd.Series[Any]"]:
+    """From the best to the safest: past each end, end to end, and observed values only."""
+    observed = values.iloc[:: 1 + len(values) // 500].drop_duplicates().sort_values()
+    low, high = values.min(), values.max()
+    if values.dtype.kind in "Mm":
+        return [low + (high - low) * pd.Series(np.linspace(0, 1, _GRID)), observed]
+    low, high = float(low), float(high)
+    margin = 10 ** np.floor(np.log10(high - low or abs(high) or 1)) / 10
+    return [*(pd.Series(np.linspace(low - m, high + m, _GRID)) for m in (margin, 0)), observed]
+
+
+def _positions(values: "pd.Series[Any]", levels: list[Any]) -> Array:
+    """Where values go on an axis. Dates are days from 1970, as in the design and in matplotlib."""
+    if levels:
+        return values.astype(object).map({level: i for i, level in enumerate(levels)}).to_numpy(float)
+    return as_number(values).to_numpy(float)

@@ -1,0 +1,107 @@
+import re
+import sys
+from pathlib import Path
+
+from veribayes import layout
+from veribayes.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
+from veribayes.pipeline import resources as needs
+from veribayes.pipeline.plan import shards
+from veribayes.pipeline.run import HISTORY, begin, clear_outdated, repeat_errors
+
+# No `configfile:`, which would merge the examples into a user's own config.
+plan = begin(
+    workflow.overwrite_configfiles,
+    workflow.config_settings.config,
+    home=Path(workflow.basedir),
+    on_cluster_node=workflow.remote_exec,
+)
+project = plan.project
+ENVIRONMENT = "../envs/veribayes.yaml"
+due_logs = []
+
+# `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
+PYTHON = sys.executable
+RUN = "{PYTHON:q} -P -m veribayes.stages {params.stage} {threads} {log:q} {params.job:q}"
+
+
+onstart:
+    due = list(workflow.dag.needrun_jobs())
+    due_logs.extend(log for job in due for log in job.log)
+    clear_outdated(project, [*due_logs, *(path for job in due for path in job.output)])
+
+
+onerror:
+    repeat_errors(due_logs)
+
+
+def job(stage, name=None):
+    """A rule's params. The digest covers the job's settings, code and library versions."""
+    return {
+        "stage": stage,
+        "job": lambda wildcards: [name] if name else list(wildcards),
+        "digest": lambda wildcards: plan.digests[f"{stage}/{name or wildcards.name}"],
+    }
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def planned(stage):
+    """The names that have a job of this stage."""
+    return [key.split("/")[1] for key in plan.digests if key.startswith(f"{stage}/")]
+
+
+def table(wildcards):
+    return layout.table_of(project.analyses[wildcards.name].data)
+
+
+def table_record(wildcards):
+    return table(wildcards).with_suffix(".json")
+
+
+def new_rows(wildcards):
+    return layout.table_of(project.analyses[wildcards.name].predict)
+
+
+def draws_unless_exact(wildcards):
+    exact = project.analyses[wildcards.name].likelihood.gaussian
+    return [] if exact else [ANALYSES / wildcards.name / "posterior.nc"]
+
+
+def compared(wildcards):
+    members = project.comparisons[wildcards.name]
+    return [ANALYSES / name / file for name in members for file in ("model.json", "loo.parquet")]
+
+
+def calibrated_table(wildcards):
+    analysis = project.studies[wildcards.name].calibrate.analysis
+    return layout.table_of(project.analyses[analysis].data)
+
+
+def shard_files(wildcards):
+    ranges = shards(project.studies[wildcards.name].calibrate)
+    return [STUDIES / wildcards.name / "shards" / f"{shard}.csv" for shard in ranges]
+
+
+def sized(stage):
+    """A rule's resources, which follow the size of its work and double on each retry."""
+
+    def need(wildcards, input):
+        return needs.estimate(project, stage, list(wildcards), input.size_mb)
+
+    return {
+        "mem_mb": lambda wildcards, input, attempt: need(wildcards, input).memory(attempt),
+        "runtime": lambda wildcards, input, attempt: need(wildcards, input).minutes(attempt),
+    }
+
+
+def captioned(path):
+    if path.suffix != ".png":
+        return path
+    return report(
+        str(path),
+        caption=str(layout.CAPTIONS / f"{path.stem}.rst"),
+        category=path.parent.name,
+        labels={"figure": path.stem},
+    )

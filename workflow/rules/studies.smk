@@ -1,0 +1,91 @@
+rule comparison:
+    """Analyses ranked by leave-one-out prediction."""
+    input:
+        compared,
+    output:
+        COMPARISONS / "{name}.csv",
+        COMPARISONS / "{name}.json",
+    log:
+        LOGS / "comparison/{name}.log",
+    wildcard_constraints:
+        name=one_of(planned("comparison")),
+    localrule: True
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **sized("comparison"),
+    params:
+        **job("comparison"),
+    shell:
+        RUN
+
+
+rule sweep:
+    """Error and coverage over a grid of priors, noise levels and sizes."""
+    input:
+        HISTORY,
+    output:
+        STUDIES / "{name}" / "summary.csv",
+        STUDIES / "{name}" / "sweep.json",
+    log:
+        LOGS / "sweep/{name}.log",
+    wildcard_constraints:
+        name=one_of(planned("sweep")),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **sized("sweep"),
+    params:
+        **job("sweep"),
+    shell:
+        RUN
+
+
+rule replicates:
+    """One shard of a calibration."""
+    input:
+        calibrated_table,
+    output:
+        STUDIES / "{name}" / "shards" / "{shard}.csv",
+    log:
+        LOGS / "replicates/{name}/{shard}.log",
+    wildcard_constraints:
+        name=one_of(planned("replicates")),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **sized("replicates"),
+    params:
+        **job("replicates"),
+    shell:
+        RUN
+
+
+rule calibration:
+    """A calibration's verdict."""
+    input:
+        shard_files,
+    output:
+        STUDIES / "{name}" / "summary.csv",
+        STUDIES / "{name}" / "check.json",
+        STUDIES / "{name}" / "ranks.csv",
+    log:
+        LOGS / "calibration/{name}.log",
+    wildcard_constraints:
+        name=one_of(planned("calibration")),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **sized("calibration"),
+    params:
+        **job("calibration"),
+    shell:
+        RUN
+
+
