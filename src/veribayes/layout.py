@@ -15,6 +15,8 @@ FIGURES = RESULTS / "figures"
 TABLES = RESULTS / "tables"
 LOGS = RESULTS / "logs"
 REPORT = RESULTS / "report.html"
+OUTDATED_REPORT = RESULTS / "outdated-report.html"
+PROJECT_TABLES = "_project"  # no entry of a config can have this name
 SUMMARY = RESULTS / "summary.txt"
 PROVENANCE = RESULTS / "provenance.json"
 CAPTIONS = Path(__file__).parent / "report" / "captions"
@@ -32,7 +34,7 @@ def analysis_files(analysis: Analysis) -> dict[str, bool]:
         **dict.fromkeys(["exact.csv", "sensitivity.csv"], gaussian),
         **dict.fromkeys(["posterior.nc", "mcmc.csv", "check.json"], sampled),
         **dict.fromkeys(["sequential.csv", "sequential.json"], analysis.sequential),
-        "predictions.csv": analysis.predict is not None,
+        **dict.fromkeys(["predictions.csv", "predictions.json"], analysis.predict is not None),
     }
 
 
@@ -95,7 +97,7 @@ def table_names(project: Project, name: str) -> list[str]:
 
 def table_files(project: Project) -> list[Path]:
     tables = [(name, table) for name in sections(project) for table in table_names(project, name)]
-    tables += [("_project", table) for table in ("overview", "datasets", "seeds", "versions")]
+    tables += [(PROJECT_TABLES, table) for table in ("overview", "datasets", "seeds", "versions")]
     return [TABLES / name / f"{table}.{kind}" for name, table in tables for kind in ("tex", "csv")]
 
 

@@ -62,6 +62,7 @@ rule predict:
         draws_unless_exact,
     output:
         ANALYSES / "{name}" / "predictions.csv",
+        ANALYSES / "{name}" / "predictions.json",
     log:
         LOGS / "predict/{name}.log",
     wildcard_constraints:

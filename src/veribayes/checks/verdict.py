@@ -75,7 +75,7 @@ def check_draws(
                 f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so rounding "
                 "error may have reached both answers. Centre and scale the columns."
             )
-        failures = disagreements + failures
+        failures, statistics["agrees"] = disagreements + failures, not disagreements
         finding = "" if disagreements else (
             f"The draws agree with the exact posterior: the worst of {agreement.tests:,} tests is "
             f"off by {worst:.1f} Monte Carlo errors, where {agreement.threshold:.1f} would fail."

@@ -31,8 +31,8 @@ SOURCES = {
         _SAMPLER[1],
     ),
     "calibration": (["studies/calibration.py"], ["numpy", "scipy"]),
-    "figures": (["figures"], ["matplotlib", "seaborn"]),
-    "report": (["report", "layout.py"], ["jinja2"]),
+    "figures": (["figures", "results.py"], ["matplotlib", "seaborn"]),
+    "report": (["report", "results.py", "layout.py"], ["jinja2"]),
     "verdict": ([], []),
 }
 ENGINE_LIBRARIES = {"nutpie": ["nutpie"], "pymc": [], "numpyro": ["jax", "numpyro"]}

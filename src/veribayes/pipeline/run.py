@@ -48,7 +48,7 @@ def clear_outdated(project: Project, due: Iterable[str]) -> None:
     if outdated & {path for name in layout.sections(project) for path in layout.results_of(project, name)}:
         outdated |= {layout.REPORT, layout.SUMMARY}
     if layout.REPORT in outdated and layout.REPORT.exists():
-        layout.REPORT.replace(layout.REPORT.with_name("outdated-report.html"))
+        layout.REPORT.replace(layout.OUTDATED_REPORT)
     for path in outdated:
         path.unlink(missing_ok=True)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from veribayes.config.analyses import NU_PRIOR
 from veribayes.draws import Draws, LeaveOneOut
 from veribayes.model import Model
 from veribayes.studies.comparison import UNRELIABLE_K
@@ -25,6 +26,7 @@ def describe(model: Model, dataset: dict[str, Any]) -> dict[str, Any]:
         "terms": design.terms,
         "parameters": model.parameters,
         "likelihood": model.spec.likelihood.model_dump(),
+        "nu_prior": "Gamma(shape {shape:g}, rate {rate:g})".format(**NU_PRIOR),
         "weights": model.spec.weights,
         "interval": model.interval.model_dump(),
         "rows": {"read": dataset["rows"], "selected": design.rows_selected, "used": len(design)},

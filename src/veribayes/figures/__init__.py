@@ -1,0 +1,1 @@
+"""One module for each family of figures. They draw what the stages stored."""

@@ -1,0 +1,110 @@
+"""The fit over the data."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from veribayes.arrays import Array
+from veribayes.figures.style import (
+    EXACT, MCMC, TRUE_LINE, Style, dots, grid_shape, legend, numbers, panels,
+)
+from veribayes.results import Results
+
+MOST_LINES, MOST_CURVES = 4000, 200
+
+
+def fit(results: Results, style: Style) -> Figure:
+    model, effects = results.model, results.views["effects"]
+    colour = EXACT if model["method"] else MCMC
+    alone = len(model["predictors"]) <= 1
+    with_lines = alone and not effects[0]["levels"]
+    count = len(effects) + with_lines
+    rows, columns = grid_shape(count)
+    figure = style.figure(1 if rows == 1 else 0.65 * rows + 0.15)
+    axes = panels(figure, count)
+    for panel, effect in zip(axes, effects, strict=False):
+        _bands(panel, effect, colour, results.interval_name)
+    if with_lines:
+        _sampled_lines(axes[1], effects[0], results)
+        axes[1].set(xlim=axes[0].get_xlim(), ylim=axes[0].get_ylim())
+    for panel, effect in zip(axes, effects * (1 + with_lines), strict=True):
+        draw_points(panel, effect, label="Data" if alone else "Partial residuals")
+        label_predictor(panel, effect, style, width=75 // columns)
+        if alone and (curve := model.get("true_curve")):
+            panel.plot(curve["x"], curve["y"], **TRUE_LINE)
+    for panel in axes[::columns]:
+        panel.set_ylabel(style.label(model["response"], 26))
+    notes = []
+    if len(effects) < len(model["predictors"]):
+        notes.append(f"{len(effects)} of {len(model['predictors'])} predictors")
+    if (shown := len(effects[0]["points"]["x"])) < model["rows"]["used"]:
+        notes.append(f"a random {shown:,} of {model['rows']['used']:,} rows")
+    legend(figure, f"Showing {' and '.join(notes)}" if notes else "")
+    return figure
+
+
+def draw_points(axes: Axes, axis: dict[str, Any], upto: float = np.inf, label: str = "Data") -> None:
+    """The data among the first `upto` rows."""
+    n, x, y = (numbers(axis["points"][key]) for key in ("n", "x", "y"))
+    if axis["levels"]:
+        x += np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
+    seen = n <= upto
+    # Many points would hide the fit.
+    axes.plot(x[seen], y[seen], **dots(len(x)), label=label, zorder=3 if len(x) < 300 else 0.9)
+
+
+def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) -> None:
+    name, levels = style.label(axis["name"], width), axis["levels"]
+    if levels:
+        labels = [style.label(level, 14, lines=1) for level in levels]
+        crowded = max(map(len, labels)) * len(labels) > width
+        size = min(7.5, 4.5 * width / len(labels))
+        axes.set_xticks(range(len(levels)), labels, rotation=90 * crowded, fontsize=size)
+        axes.set_xlim(-0.6, len(levels) - 0.4)
+        name += f"\n({len(levels)} of {axis['all_levels']} levels)" * (len(levels) < axis["all_levels"])
+    elif axis["dates"]:
+        locator = dates.AutoDateLocator(minticks=2, maxticks=5)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    axes.set_xlabel(name)
+
+
+def _bands(axes: Axes, effect: dict[str, Any], colour: str, interval: str) -> None:
+    keys = ("x", "mean", "lower", "upper", "mean_lower", "mean_upper")
+    x, mean, *ends = (numbers(effect[key]) for key in keys)
+    if effect["levels"]:  # a box for each level, apart from the next
+        x = (x[:, None] + [-0.35, 0.35, np.nan]).ravel()
+        mean, *ends = (np.repeat(values, 3) for values in (mean, *ends))
+    band: dict[str, Any] = {"color": colour, "linewidth": 0}
+    axes.plot(x, mean, color=colour, label="Posterior mean")
+    axes.fill_between(x, ends[2], ends[3], alpha=0.35, label=f"{interval} of the mean", **band)
+    axes.fill_between(x, ends[0], ends[1], alpha=0.13, label=f"{interval} of a new value", **band)
+    axes.margins(x=0)
+    axes.update_datalim(np.column_stack([np.full(len(effect["points"]["y"]), x[0]), effect["points"]["y"]]))
+
+
+def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None:
+    x, rows = numbers(effect["x"]), numbers(effect["rows"])
+    if results.draws:
+        names = results.model["parameters"][: rows.shape[1]]
+        source, colour = "MCMC", MCMC
+        coefficients: Array = np.column_stack([results.draws[name].ravel() for name in names])
+    else:
+        source, colour, coefficients = "exact", EXACT, numbers(results.views["draws"])
+    straight = np.allclose(rows[0] + np.outer((x - x[0]) / (np.ptp(x) or 1), rows[-1] - rows[0]), rows, 1e-9, 0)
+    if straight:
+        x, rows = x[[0, -1]], rows[[0, -1]]
+    lines = coefficients[:: -(-len(coefficients) // (MOST_LINES if straight else MOST_CURVES))] @ rows.T
+    axes.add_collection(
+        LineCollection(
+            np.stack([np.broadcast_to(x, lines.shape), lines], axis=-1),  # type: ignore[arg-type]
+            color=colour,
+            linewidth=0.5,
+            alpha=float(np.clip(20 / len(lines), 0.025, 0.11)),
+            label=f"{len(lines):,} {source} draws",
+        )
+    )

@@ -1,0 +1,133 @@
+"""The one look of every figure: colours, sizes, labels and files."""
+
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+from veribayes import store
+from veribayes.arrays import Array
+from veribayes.config.project import Figures
+from veribayes.figures.fonts import cjk_family, needs_cjk
+from veribayes.results import short_name
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+EXACT, MCMC, TRUTH, ALERT = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+DATA, MUTED = "#222222", "#8c8c8c"
+SOURCES = {"Exact": EXACT, "MCMC": MCMC}
+TRUE_LINE: dict[str, Any] = {"color": TRUTH, "linestyle": "--", "linewidth": 1.2, "label": "Truth"}
+GUIDE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "zorder": 0.8}
+_NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+class Style:
+    def __init__(self, settings: Figures) -> None:
+        self.settings = settings
+
+    @contextmanager
+    def applied(self, text: str) -> Iterator[None]:
+        """`text` is whatever the figures may have to print."""
+        fonts: dict[str, Any] = {"font.family": ["DejaVu Sans"]}
+        if needs_cjk(text) and (family := cjk_family()):
+            # These fonts are often OpenType, which matplotlib embeds correctly only as Type 3.
+            fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3}
+        sheet = Path(__file__).with_name("veribayes.mplstyle")
+        layers = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
+        with mpl.style.context(layers), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so, once
+            yield
+
+    def figure(self, rows: float = 1) -> Figure:
+        width, height = self.settings.size
+        figure = Figure((width, height * rows), self.settings.dpi, layout="constrained")
+        FigureCanvasAgg(figure)
+        return figure
+
+    def label(self, name: str, width: int = 30, lines: int = 2) -> str:
+        """The user's label for a column or parameter, else its name, folded to fit."""
+        labels, short = self.settings.labels, short_name(name)
+        text = " ".join(labels.get(name, short).split())
+        width = width * 5 // 9 if needs_cjk(text) else width
+        if len(text) > width * lines:  # the end of a design column's name tells it from the rest
+            half = (width * lines - 1) // 2
+            text = f"{text[:half]}…{text[-half:]}"
+        folded = textwrap.wrap(text, width)
+        if len(folded) > lines:
+            folded = [text[start : start + width] for start in range(0, len(text), width)]
+        return "\n".join(folded)
+
+    def save(self, figure: Figure, stem: Path) -> None:
+        layout = figure.get_layout_engine()
+        assert layout is not None
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # else each format would lay it out, and draw it, again
+        for suffix in self.settings.formats:
+            with store.atomically(stem.with_suffix(f".{suffix}")) as path:
+                figure.savefig(path, format=suffix, metadata=_NO_DATE.get(suffix))
+
+
+def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
+    rows = math.ceil(count / most_columns)
+    return rows, math.ceil(count / rows)
+
+
+def panels(figure: FigureBase, count: int, most_columns: int = 3, **options: Any) -> list[Axes]:
+    """Exactly `count` panels, with no empty one to fill the last row."""
+    grid = figure.add_gridspec(*grid_shape(count, most_columns))
+    return [few_ticks(figure.add_subplot(grid[index], **options)) for index in range(count)]
+
+
+def few_ticks(axes: Axes, count: int = 4) -> Axes:
+    """Ticks are most of the cost of drawing, and crowd small panels."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3))
+    return axes
+
+
+def log_axis(axes: Axes, which: str, ticks: Sequence[float] | Array | None = None) -> None:
+    """A log scale with plain numbers: matplotlib's own labels need mathtext, which is off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if ticks is not None:
+        axis.set_ticks(list(ticks))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def legend(figure: Figure, note: str = "") -> None:
+    """One legend for all panels, under them, headed by a note on anything left out."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    columns = min(len(entries), 5 if sum(map(len, entries)) < 70 else 3)
+    key = figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, title=note or None
+    )
+    for handle in key.legend_handles:  # a faint bundle of lines would be invisible as one line
+        if handle and (handle.get_alpha() or 1) < 0.12:
+            handle.set_alpha(0.7)
+
+
+def dots(count: int) -> dict[str, Any]:
+    """Marks for data, smaller and fainter when there are many."""
+    size = float(np.interp(count, [10, 100, 2000], [4.5, 3, 1.8]))
+    alpha = float(np.interp(count, [10, 100, 2000], [1, 0.75, 0.3]))
+    return {"linestyle": "", "marker": "o", "color": DATA, "markersize": size, "alpha": alpha}
+
+
+def numbers(values: Any) -> Array:
+    """A stored list as an array, in which null is nan."""
+    return np.array(values, dtype=float)

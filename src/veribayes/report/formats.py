@@ -1,0 +1,104 @@
+"""Numbers with the digits that their precision supports, and tables as LaTeX and CSV."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import pandas as pd
+
+_LATEX = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # after a line break they would be its options
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
+    '"': r'\texttt{"}', "'": r"\textquotesingle{}", "\n": " ", "\r": " ",
+    "σ": r"$\sigma$", "ν": r"$\nu$", "α": r"$\alpha$", "ξ": r"$\xi$", "∞": r"$\infty$",
+    "−": "$-$", "×": r"$\times$", "²": "$^2$", "–": r"\textendash{}",
+}  # fmt: skip
+ABSENT = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`shown` is for reading, and `data` holds the same at full precision."""
+
+    caption: str
+    shown: dict[str, list[str]]
+    """Cells by heading. "Group/Heading" puts a heading under a spanning one."""
+    data: pd.DataFrame
+    text_columns: int = 1
+    """How many columns, from the left, hold words and not numbers."""
+    grouped: bool = field(default=False, kw_only=True)
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each spanning heading, and the number of columns under it."""
+        tops = (heading.rpartition("/")[0] for heading in self.shown if self.grouped)
+        return [(top, len(list(same))) for top, same in groupby(tops)]
+
+    @property
+    def headings(self) -> list[str]:
+        return [name.rpartition("/")[2] if self.grouped else name for name in self.shown]
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.shown.values(), strict=True))
+
+    def to_latex(self) -> str:
+        """A booktabs tabular, to \\input into a table environment."""
+
+        def line(cells: list[str] | tuple[str, ...]) -> str:
+            return " & ".join(map(latex_text, cells)) + r" \\"
+
+        alignment = ("l" * self.text_columns).ljust(len(self.shown), "r")
+        lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        if self.groups:
+            spans, rules, first = [], "", 1
+            for top, width in self.groups:
+                spans.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_text(top)}}}")
+                rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" * bool(top)
+                first += width
+            lines += [" & ".join(spans) + r" \\", rules]
+        lines += [line(self.headings), r"\midrule", *map(line, self.rows)]
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+    def to_csv(self) -> str:
+        safe = self.data.map(_inert).rename(columns=_inert)
+        return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def latex_text(text: str) -> str:
+    return re.sub(r"-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))  # type: ignore[arg-type]
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
+
+
+def rounded(value: float | None, unit: float) -> str:
+    """`value`, down to the place of the first digit of `unit`."""
+    if value is None or math.isnan(value):
+        return ABSENT
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    place = math.floor(math.log10(unit)) if 0 < unit < math.inf else -3
+    value = round(value, -place) + 0.0
+    if -8 <= place <= 4 and abs(value) < 1e10:
+        return f"{value:.{max(-place, 0)}f}".replace("-", "−")
+    digits = math.floor(math.log10(abs(value))) - place if value else 0
+    return f"{value:.{min(max(digits, 0), 15)}e}".replace("-", "−") if value else "0"
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    if not value or not math.isfinite(value):
+        return rounded(value, 1)
+    return rounded(value, abs(value) / 10 ** (digits - 1))
+
+
+def chance(probability: float) -> str:
+    if probability > 0.999:
+        return "> 0.999"
+    return "< 0.001" if probability < 0.001 else f"{probability:.3f}"
