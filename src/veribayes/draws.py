@@ -14,8 +14,8 @@ from veribayes.data.design import Design, blocks
 from veribayes.data.predictions import predict
 from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError, listing
-from veribayes.exact.marginals import student_log_density
 from veribayes.priors import Prior
+from veribayes.student import student_log_density
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -84,12 +84,14 @@ class Draws:
     def to_tree(
         self, prior: Prior, spec: ModelSpec, statistics: Mapping[str, Array] | None = None
     ) -> "xr.DataTree":
-        """An ArviZ DataTree. Only parameters are stored, so its size does not depend on the rows."""
+        """An ArviZ DataTree. It holds only parameters, so it does not grow with the rows."""
         import xarray as xr
 
         axes, coef = ("chain", "draw"), self.by_chain(self.coefficients)
         coords = {axis: np.arange(size) for axis, size in zip(axes, coef.shape, strict=False)}
-        scalars = {name: (axes, self.by_chain(getattr(self, name))) for name in _scalars(prior, spec)}
+        scalars = {
+            name: (axes, self.by_chain(getattr(self, name))) for name in _scalars(prior, spec)
+        }
         statistics = statistics or {"diverging": np.zeros(coef.shape[:2], dtype=bool)}
         return xr.DataTree.from_dict(
             {
@@ -154,7 +156,9 @@ class Draws:
         errors = self.sigma * special.stdtrit(self.nu, levels)
         nu = design.spec.likelihood.nu
         # An estimated nu has mass below 2, so the noise has no finite variance.
-        inflation = 1 if design.spec.likelihood.gaussian else nu / (nu - 2) if nu and nu > 2 else np.inf
+        inflation = (
+            1 if design.spec.likelihood.gaussian else nu / (nu - 2) if nu and nu > 2 else np.inf
+        )
         noise_variance = inflation * np.mean(self.sigma**2)
         centre = self.coefficients.mean(axis=0)
         root = np.linalg.qr((self.coefficients - centre) / np.sqrt(count - 1), mode="r")
@@ -172,7 +176,9 @@ class Draws:
             )
 
         def median(rows: Array, noise: Array) -> Array:
-            return np.asarray(np.median(rows @ self.coefficients.T + noise[:, None] * errors, axis=1))
+            return np.asarray(
+                np.median(rows @ self.coefficients.T + noise[:, None] * errors, axis=1)
+            )
 
         return predict(design, new, describe, median)
 

@@ -182,7 +182,9 @@ class Model:
 
     def _require_gaussian(self, feature: str) -> None:
         if not self.spec.likelihood.gaussian:
-            raise InputError(f"{feature} needs a normal likelihood. Use `fit` for a Student-t model.")
+            raise InputError(
+                f"{feature} needs a normal likelihood. Use `fit` for a Student-t model."
+            )
 
     def _issue(self, messages: list[str]) -> None:
         for message in messages:

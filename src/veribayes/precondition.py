@@ -6,15 +6,15 @@ import numpy as np
 from scipy import optimize, special
 
 from veribayes.arrays import Array
-from veribayes.mcmc.problem import Problem
-from veribayes.mcmc.coordinates import KNOTS, Coordinates, softplus_terms
 from veribayes.config.analyses import NU_PRIOR
 from veribayes.data.design import Design
 from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError
-from veribayes.exact.marginals import student_log_density
 from veribayes.exact.noise import KnownNoise, Noise
 from veribayes.exact.solution import Solution
+from veribayes.mcmc.coordinates import KNOTS, Coordinates, softplus_terms
+from veribayes.mcmc.problem import Problem
+from veribayes.student import student_log_density
 
 _SCORES = np.linspace(-4.5, 4.5, 73)
 _NUS = np.geomspace(0.5, 100, 24)
@@ -91,4 +91,6 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
 
 def _likeliest_nu(scores: Array) -> float:
     likelihood = student_log_density(scores[:, None], _NUS).sum(axis=0)
-    return float(_NUS[np.argmax(likelihood + NU_PRIOR["shape"] * np.log(_NUS) - NU_PRIOR["rate"] * _NUS)])
+    return float(
+        _NUS[np.argmax(likelihood + NU_PRIOR["shape"] * np.log(_NUS) - NU_PRIOR["rate"] * _NUS)]
+    )

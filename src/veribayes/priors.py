@@ -45,7 +45,7 @@ class Prior:
     @cached_property
     def flat(self) -> Array:
         """A mask over the coefficients."""
-        return np.array(self.families) == "flat"
+        return np.array([family == "flat" for family in self.families])
 
     @property
     def proper(self) -> bool:

@@ -72,7 +72,9 @@ class Results:
         if "model.json" in self:
             levels = [effect["levels"] for effect in self.views["effects"]]
             return f"{self.model['response']} {self.model['terms']} {levels}"
-        return "".join(self.table(file).iloc[:, 0].to_string() for file in self._files if file.endswith(".csv"))
+        return "".join(
+            self.table(file).iloc[:, 0].to_string() for file in self._files if file.endswith(".csv")
+        )
 
     @property
     def interval_name(self) -> str:

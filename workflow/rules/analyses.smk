@@ -152,5 +152,3 @@ rule robust:
         **job("robust"),
     shell:
         RUN
-
-

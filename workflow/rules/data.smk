@@ -1,4 +1,6 @@
-LARGE = {name for name, dataset in project.datasets.items() if needs.dataset_mb(dataset) > needs.SMALL_MB}
+LARGE = {
+    name for name, dataset in project.datasets.items() if needs.dataset_mb(dataset) > needs.SMALL_MB
+}
 
 
 rule fetch:
@@ -57,5 +59,3 @@ use rule simulate as simulate_large with:
     wildcard_constraints:
         name=one_of(LARGE.intersection(planned("simulate"))),
     localrule: False
-
-

@@ -1,4 +1,6 @@
-ALL_FIGURES = [path for name in layout.sections(project) for path in layout.figure_files(project, name)]
+ALL_FIGURES = [
+    path for name in layout.sections(project) for path in layout.figure_files(project, name)
+]
 
 # Each entry has its own set of figures, and so its own rule.
 for entry in layout.sections(project):
@@ -46,7 +48,7 @@ rule report:
     resources:
         **sized("report"),
     params:
-        **job("report", 'all'),
+        **job("report", "all"),
     shell:
         RUN
 
@@ -66,8 +68,6 @@ rule verdict:
     resources:
         **sized("verdict"),
     params:
-        **job("verdict", 'all'),
+        **job("verdict", "all"),
     shell:
         RUN
-
-

@@ -9,8 +9,8 @@ rule comparison:
         LOGS / "comparison/{name}.log",
     wildcard_constraints:
         name=one_of(planned("comparison")),
-    localrule: True
     priority: 1
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
@@ -87,5 +87,3 @@ rule calibration:
         **job("calibration"),
     shell:
         RUN
-
-

@@ -88,7 +88,7 @@ def collinearity(design: Design, reduction: Reduction) -> list[str]:
         sources = [design.right.sources[index] for index in indices]
         # Powers, bases and interactions of a variable are correlated with it by construction.
         if set.union(*sources) not in sources:
-            involved |= set(indices)
+            involved |= set(indices.tolist())
     if not involved:
         return []
     return [

@@ -72,14 +72,14 @@ def check_draws(
         disagreements = _disagreements(agreement, list(table.index))
         if mismatch > 1e-3:
             disagreements.append(
-                f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so rounding "
-                "error may have reached both answers. Centre and scale the columns."
+                f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so "
+                "rounding error may have reached both answers. Centre and scale the columns."
             )
         failures, statistics["agrees"] = disagreements + failures, not disagreements
-        finding = "" if disagreements else (
+        finding = (
             f"The draws agree with the exact posterior: the worst of {agreement.tests:,} tests is "
             f"off by {worst:.1f} Monte Carlo errors, where {agreement.threshold:.1f} would fail."
-        )
+        ) * (not disagreements)
     verdict: Verdict = "fail" if failures else "warn" if doubts else "pass"
     return Check(verdict, [*failures, *doubts, *filter(None, [finding])], table, statistics)
 
@@ -134,7 +134,9 @@ def _disagreements(agreement: Agreement, names: list[str]) -> list[str]:
     found = []
     for index in np.flatnonzero(np.abs(agreement.location) > agreement.threshold):
         shift = agreement.shift[index]
-        found.append(f"{names[index]} is too {'high' if shift > 0 else 'low'} by {abs(shift):.2f} sd")
+        found.append(
+            f"{names[index]} is too {'high' if shift > 0 else 'low'} by {abs(shift):.2f} sd"
+        )
     for index in np.flatnonzero(np.abs(agreement.spread) > agreement.threshold):
         width = agreement.width[index]
         if abs(width**2 - 1) > agreement.shift[index] ** 2:  # else the shift explains it

@@ -71,6 +71,7 @@ def _explain(error: ErrorDetails, raw: Any) -> str:
     context, given = error.get("ctx", {}), error["input"]
     path = []
     # A location also holds the tags of unions, which the user never wrote.
+    step: Any
     for step in error["loc"]:
         if (isinstance(raw, Mapping) and step in raw) or (
             isinstance(raw, list) and isinstance(step, int)

@@ -1,1 +1,1 @@
-"""From files and simulations to tables, and from tables to design matrices."""
+"""From a table and a formula to design columns, and their reduction to a triangle."""

@@ -11,13 +11,15 @@ from veribayes.arrays import Array
 from veribayes.errors import InputError
 
 
-@stateful_transform
+@stateful_transform  # type: ignore[untyped-decorator]
 def rbf(x: Any, count: int, width: float | None = None, _state: Any = None) -> dict[int, Array]:
     """Gaussian bumps, evenly spaced over the training range, with that spacing as their sd."""
     x = np.asarray(x, dtype=float)
     if "centres" not in _state:
         if not isinstance(count, int) or count < 2 or x.min() == x.max():
-            raise InputError("rbf(x, count) needs a whole count of 2 or more, and an x that varies.")
+            raise InputError(
+                "rbf(x, count) needs a whole count of 2 or more, and an x that varies."
+            )
         check_size(len(x), count)
         _state["centres"], spacing = np.linspace(x.min(), x.max(), count, retstep=True)
         _state["width"] = width or spacing

@@ -9,11 +9,11 @@ import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import ModelSpec
-from veribayes.data import columns, origin
 from veribayes.data.encoder import DATE_ORIGIN, Encoder
 from veribayes.data.formula import Formula
 from veribayes.data.rows import complete_rows, select, take_columns
 from veribayes.errors import InputError, listing
+from veribayes.files import columns, origin
 
 BLOCK_ROWS = 2048  # a block stays in the processor's cache
 
@@ -46,7 +46,7 @@ class Design:
         selected = select(frame, spec.where, spec.rows)
         table, notes = _usable(spec, formula, selected)
         for name in formula.columns(formula.left):
-            if table[name].dtype.kind not in "biufMm":
+            if table[name].dtype.kind not in "biufM":
                 raise InputError(
                     f"The response '{name}' in {origin.source(table)} must hold numbers, but "
                     f"holds {listing(map(repr, table[name].unique()), 4)}."
@@ -171,7 +171,9 @@ def _usable(
     names = formula.columns([*formula.left, *formula.right])
     names += [spec.weights] if spec.weights else []
     table = take_columns(frame, names, categorical or formula.categorical)
-    return complete_rows(table, spec.missing)
+    table, dropped = complete_rows(table, spec.missing)
+    file = origin.Origin.of(frame.attrs)
+    return table, [*(file.notes if file else ()), *dropped]
 
 
 def _level_notes(encoder: Encoder) -> list[str]:

@@ -15,15 +15,15 @@ from formulaic.materializers import PandasMaterializer
 from interface_meta import override
 
 from veribayes.arrays import Array
-from veribayes.data import origin
 from veribayes.data.basis import FUNCTIONS, check_levels, check_size
 from veribayes.data.formula import Formula
 from veribayes.errors import InputError, listing
+from veribayes.files import origin
 
 DATE_ORIGIN = "1970-01-01"
 
 
-class _Columns(PandasMaterializer):
+class _Columns(PandasMaterializer):  # type: ignore[misc]
     """Hands back separate columns, without the copies that a long table cannot afford."""
 
     REGISTER_NAME = None
@@ -157,16 +157,17 @@ def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
         elif name in categorical:
             if values.dtype.kind == "f" and (values % 1 == 0).all():
                 table[name] = values.astype("int64")  # level 2, not 2.0
-        elif values.dtype.kind in "biufMm" and values.dtype != np.float64:
+        elif values.dtype.kind in "biufM" and values.dtype != np.float64:
             table[name] = as_number(values)
     return table
 
 
 def as_number(values: "pd.Series[Any]") -> "pd.Series[float]":
-    """Dates and durations as days, and integers as floats, which do not overflow in I(x**10)."""
+    """Dates as days, and integers as floats, which do not overflow in I(x**10)."""
     if values.dtype.kind == "M":
         values = values - pd.Timestamp(DATE_ORIGIN, tz=values.dt.tz)
-    return (values / pd.Timedelta("1D") if values.dtype.kind == "m" else values).astype(float)
+        values = values / pd.Timedelta("1D")
+    return values.astype(float)
 
 
 def _as_levels(table: pd.DataFrame, name: str, known: list[Any]) -> "pd.Series[Any]":
@@ -196,7 +197,9 @@ def _evaluate(spec: Any, table: pd.DataFrame) -> tuple[Any, list[Array]]:
             if isinstance(error.__cause__, InputError):
                 raise error.__cause__ from None
             reason = str(error).split(" They are being")[0]
-            raise InputError(f"Cannot apply the formula to {origin.source(table)}: {reason}") from None
+            raise InputError(
+                f"Cannot apply the formula to {origin.source(table)}: {reason}"
+            ) from None
     for name, values in zip(matrix.model_spec.column_names, matrix, strict=True):
         if values.shape != (len(table),) or values.dtype.kind not in "biuf":
             raise InputError(f"The term {name} must give one number for each row.")

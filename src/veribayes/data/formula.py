@@ -15,9 +15,9 @@ from formulaic.transforms import TRANSFORMS
 from formulaic.utils.code import sanitize_variable_names
 
 from veribayes import limits
-from veribayes.data import columns, origin
 from veribayes.data.basis import FUNCTIONS
 from veribayes.errors import InputError, did_you_mean
+from veribayes.files import columns, origin
 
 _BASES = {"bs", "cc", "cr", "cs", "poly", "rbf"}
 _BUILT_IN = {*TRANSFORMS, *FUNCTIONS, *dir(builtins)}
@@ -134,7 +134,5 @@ def _shadows(name: str, frame: pd.DataFrame) -> bool:
 
 def _backtick_hint(expression: str, frame: pd.DataFrame) -> str:
     bare = re.sub(r"`[^`]*`", "", expression)
-    awkward = [
-        name for name in map(str, frame.columns) if name in bare and not name.isidentifier()
-    ]
+    awkward = [name for name in map(str, frame.columns) if name in bare and not name.isidentifier()]
     return f"Write such a name in backticks: `{max(awkward, key=len)}`." if any(awkward) else ""

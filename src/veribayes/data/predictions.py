@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.data import columns, origin
 from veribayes.data.design import Design, blocks, stack, weights_of
-from veribayes.data.read import read_table
 from veribayes.data.response import response_transform
 from veribayes.data.rows import find_gaps, take_columns
 from veribayes.errors import InputError, ModelWarning
+from veribayes.files import columns, origin
+from veribayes.files.read import read_table
 
 type Data = pd.DataFrame | Mapping[str, Any] | str | os.PathLike[str]
 

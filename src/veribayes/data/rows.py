@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from veribayes.data import columns, origin
 from veribayes.data.formula import condition_columns, require_column
 from veribayes.errors import InputError, listing
+from veribayes.files import columns, origin
 
 
 def take_columns(

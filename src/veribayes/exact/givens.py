@@ -10,7 +10,7 @@ prepare_caches()
 import numba  # noqa: E402
 
 
-@numba.njit(cache=True, error_model="numpy", fastmath={"contract"})  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, error_model="numpy", fastmath={"contract"})
 def absorb(
     rows: Array,
     triangle: Array,

@@ -62,7 +62,9 @@ def _by_refitting(design: Design, solution: Solution, positions: Array) -> list[
     densities = []
     for position in positions:
         try:
-            rest = Solution(base.plus(design.take(positions[positions != position])), solution.prior)
+            rest = Solution(
+                base.plus(design.take(positions[positions != position])), solution.prior
+            )
         except InputError as error:
             raise InputError(
                 f"Leave-one-out is undefined without {design.locate([position])}. {error}"

@@ -9,6 +9,7 @@ from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
+from veribayes.student import student_log_density
 
 
 class Distribution(Protocol):
@@ -17,14 +18,6 @@ class Distribution(Protocol):
     def cdf(self, x: Array) -> Array: ...
     def pdf(self, x: Array) -> Array: ...
     def quantile(self, probability: Array) -> Array: ...
-
-
-def student_log_density(z: Array, dof: Any) -> Array:
-    """The log density of a standard Student-t, which at infinite `dof` is the normal's."""
-    if np.all(np.isinf(dof)):
-        return np.asarray(-(z**2 + np.log(2 * np.pi)) / 2)
-    constant = -special.betaln(0.5, dof / 2) - np.log(dof) / 2
-    return np.asarray(constant - (dof + 1) / 2 * np.log1p(z**2 / dof))
 
 
 @dataclass(frozen=True)
@@ -99,7 +92,10 @@ def interval_of(distribution: Distribution, interval: Interval) -> tuple[Array, 
     scan = (np.arange(8) + 0.5) * step
     widths = [np.subtract(*ends(np.array([below]))[::-1]) for below in scan]
     best = scan[np.argmin(widths, axis=0)]
-    low, high = np.maximum(best - step, 1e-9 * outside), np.minimum(best + step, outside * (1 - 1e-9))
+    low, high = (
+        np.maximum(best - step, 1e-9 * outside),
+        np.minimum(best + step, outside * (1 - 1e-9)),
+    )
 
     def imbalance(below: Array) -> Array:
         lower, upper = ends(below)

@@ -50,7 +50,7 @@ class IntegratedNoise:
         return float(np.sqrt(self._weighted(2) @ (self.nodes - self.mean) ** 2))
 
     def pdf(self, x: Array) -> Array:
-        return self._density(np.log(x)) / x
+        return np.asarray(self._density(np.log(x)) / x)
 
     def cdf(self, x: Array) -> Array:
         return self._cdf(np.log(x))
@@ -64,7 +64,8 @@ class IntegratedNoise:
     def _log_density(self, log_sigma: Array) -> Array:
         with np.errstate(over="ignore"):
             likelihood = self._spectrum.log_evidence(log_sigma)[1]
-            return np.maximum(likelihood + sigma_prior.log_density(self._prior, log_sigma), -1e300)
+            prior = sigma_prior.log_density(self._prior, log_sigma)
+        return np.asarray(np.maximum(likelihood + prior, -1e300))
 
     def _density(self, log_sigma: Array) -> Array:
         return np.asarray(np.exp(self._log_density(log_sigma) - self._log_mass))
@@ -100,7 +101,9 @@ class IntegratedNoise:
             height = self._log_density(log_sigma)
             tilted = height + powers * log_sigma  # moments reach further than the mass does
             rise, fall = np.diff(height)[:-1], np.diff(height)[1:]
-            summit = (rise >= 0) & (fall <= 0) & (index[2:] - index[:-2] == 2) & (height > -1e300)[1:-1]
+            summit = (
+                (rise >= 0) & (fall <= 0) & (index[2:] - index[:-2] == 2) & (height > -1e300)[1:-1]
+            )
             bend = np.pad(np.where(summit, rise - fall, 0), 1)
             # A summit between two nodes can stand higher than they do, by less than the bend.
             matters = (tilted + bend > tilted.max(axis=1, keepdims=True) - _DEPTH).any(axis=0)

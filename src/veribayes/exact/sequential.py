@@ -58,7 +58,11 @@ def solutions(
         for count in range(max(step - 1, reduction.count + 1), step + 1):
             reduction = reduction.plus(design.take(slice(reduction.count, count)))
             before, latest = latest, _if_proper(reduction, prior)
-        yield step, latest, latest.log_evidence - before.log_evidence if latest and before else np.nan
+        yield (
+            step,
+            latest,
+            latest.log_evidence - before.log_evidence if latest and before else np.nan,
+        )
 
 
 def path_of(steps: Iterable[tuple[int, Solution | None, float]], prior: Prior) -> Path:
@@ -114,7 +118,9 @@ def _integrate_sigma(
     conjugate = conjugate_sigma(prior)
     assert conjugate is not None
     squares = np.cumsum(surprise**2)
-    squares[1:] *= squares[1:] > 1e-28 * np.cumsum((design.response * np.exp(design.log_jacobian())) ** 2)
+    squares[1:] *= squares[1:] > 1e-28 * np.cumsum(
+        (design.response * np.exp(design.log_jacobian())) ** 2
+    )
     noise = ConjugateNoise.after(conjugate, np.arange(len(score)) - prior.flat.sum(), squares, 0.0)
     shape, scale = noise.shape[:-1], noise.scale[:-1]
     # The Student-t density of each surprise. A difference of evidences would lose digits.
@@ -122,5 +128,7 @@ def _integrate_sigma(
     score[1:] -= (shape + 0.5) * np.log1p(surprise[1:] ** 2 / (2 * scale))
     mean[:, -1], sd[:, -1] = noise.mean, noise.sd
     mean[np.isnan(mean[:, -1])] = np.nan
-    sd[:, :-1] *= np.where(noise.shape > 1, np.sqrt(noise.scale / (noise.shape - 1)), np.inf)[:, None]
+    sd[:, :-1] *= np.where(noise.shape > 1, np.sqrt(noise.scale / (noise.shape - 1)), np.inf)[
+        :, None
+    ]
     return np.asarray((noise.shape > 0) & (noise.scale > 0))

@@ -17,7 +17,7 @@ from veribayes.config.priors import (
     Known,
     SigmaPrior,
 )
-from veribayes.exact.marginals import student_log_density
+from veribayes.student import student_log_density
 
 
 def log_density(prior: SigmaPrior, log_sigma: Array) -> Array:

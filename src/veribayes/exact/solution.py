@@ -46,7 +46,9 @@ class Solution:
         variance = self._sds[used] ** 2 @ loadings.T**2
         scale = np.sqrt(variance + (self.noise.nodes[used, None] * noise) ** 2)
         # A row of zeros has no spread, and the solvers divide by it.
-        return Mixture(self.noise.weights[used], location, np.maximum(scale, 1e-150), self.noise.dof)
+        return Mixture(
+            self.noise.weights[used], location, np.maximum(scale, 1e-150), self.noise.dof
+        )
 
     def moments(self, rows: Array, noise: Array | float = 0.0) -> tuple[Array, Array]:
         """Means and sds: nan and inf where they do not exist."""

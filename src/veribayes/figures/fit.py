@@ -10,7 +10,15 @@ from matplotlib.figure import Figure
 
 from veribayes.arrays import Array
 from veribayes.figures.style import (
-    EXACT, MCMC, TRUE_LINE, Style, dots, grid_shape, legend, numbers, panels,
+    EXACT,
+    MCMC,
+    TRUE_LINE,
+    Style,
+    dots,
+    grid_shape,
+    legend,
+    numbers,
+    panels,
 )
 from veribayes.results import Results
 
@@ -47,7 +55,9 @@ def fit(results: Results, style: Style) -> Figure:
     return figure
 
 
-def draw_points(axes: Axes, axis: dict[str, Any], upto: float = np.inf, label: str = "Data") -> None:
+def draw_points(
+    axes: Axes, axis: dict[str, Any], upto: float = np.inf, label: str = "Data"
+) -> None:
     """The data among the first `upto` rows."""
     n, x, y = (numbers(axis["points"][key]) for key in ("n", "x", "y"))
     if axis["levels"]:
@@ -65,7 +75,9 @@ def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) 
         size = min(7.5, 4.5 * width / len(labels))
         axes.set_xticks(range(len(levels)), labels, rotation=90 * crowded, fontsize=size)
         axes.set_xlim(-0.6, len(levels) - 0.4)
-        name += f"\n({len(levels)} of {axis['all_levels']} levels)" * (len(levels) < axis["all_levels"])
+        name += f"\n({len(levels)} of {axis['all_levels']} levels)" * (
+            len(levels) < axis["all_levels"]
+        )
     elif axis["dates"]:
         locator = dates.AutoDateLocator(minticks=2, maxticks=5)
         axes.xaxis.set_major_locator(locator)
@@ -83,8 +95,10 @@ def _bands(axes: Axes, effect: dict[str, Any], colour: str, interval: str) -> No
     axes.plot(x, mean, color=colour, label="Posterior mean")
     axes.fill_between(x, ends[2], ends[3], alpha=0.35, label=f"{interval} of the mean", **band)
     axes.fill_between(x, ends[0], ends[1], alpha=0.13, label=f"{interval} of a new value", **band)
-    axes.margins(x=0)
-    axes.update_datalim(np.column_stack([np.full(len(effect["points"]["y"]), x[0]), effect["points"]["y"]]))
+    axes.margins(x=0.02)
+    axes.update_datalim(
+        np.column_stack([np.full(len(effect["points"]["y"]), x[0]), effect["points"]["y"]])
+    )
 
 
 def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None:
@@ -95,10 +109,14 @@ def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None
         coefficients: Array = np.column_stack([results.draws[name].ravel() for name in names])
     else:
         source, colour, coefficients = "exact", EXACT, numbers(results.views["draws"])
-    straight = np.allclose(rows[0] + np.outer((x - x[0]) / (np.ptp(x) or 1), rows[-1] - rows[0]), rows, 1e-9, 0)
+    straight = np.allclose(
+        rows[0] + np.outer((x - x[0]) / (np.ptp(x) or 1), rows[-1] - rows[0]), rows, 1e-9, 0
+    )
     if straight:
         x, rows = x[[0, -1]], rows[[0, -1]]
-    lines = coefficients[:: -(-len(coefficients) // (MOST_LINES if straight else MOST_CURVES))] @ rows.T
+    lines = (
+        coefficients[:: -(-len(coefficients) // (MOST_LINES if straight else MOST_CURVES))] @ rows.T
+    )
     axes.add_collection(
         LineCollection(
             np.stack([np.broadcast_to(x, lines.shape), lines], axis=-1),  # type: ignore[arg-type]

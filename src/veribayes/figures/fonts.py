@@ -4,7 +4,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-
 ADVICE = (
     "Some names need a Chinese, Japanese or Korean font, and none is installed, so figures show "
     "boxes in their place. Install Noto Sans CJK (on Debian and Ubuntu, fonts-noto-cjk), delete "

@@ -11,10 +11,16 @@ from veribayes.figures.style import DATA, MUTED, Style
 def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
     """Rounded nodes are random, square ones deterministic, and shaded ones given."""
     prior, likelihood, size = model["prior"], model["likelihood"], len(model["terms"])
-    families = " or ".join(sorted({"Flat" if name == "flat" else "Normal" for name in prior["families"]}))
+    families = " or ".join(
+        sorted({"Flat" if name == "flat" else "Normal" for name in prior["families"]})
+    )
     sigma_name, sigma_prior = list(prior["text"].items())[-1]
     known = prior["sigma"].get("value")
-    sigma = f"σ = {known:.4g}" if known else f"{sigma_name.replace('sigma', 'σ')} ~\n{sigma_prior.split('(')[0]}"
+    sigma = (
+        f"σ = {known:.4g}"
+        if known
+        else f"{sigma_name.replace('sigma', 'σ')} ~\n{sigma_prior.split('(')[0]}"
+    )
     noise = "Normal" if likelihood["family"] == "normal" else "StudentT"
     nodes = {
         "coef": (0.42, 0.88, f"β ({size}) ~\n{families}", True, False),
@@ -45,7 +51,9 @@ def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
     for start, end in edges:
         arrow = {"arrowstyle": "-|>", "color": DATA, "linewidth": 0.8, "shrinkB": 1, "shrinkA": 0}
         ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
-        axes.annotate("", nodes[end][:2], nodes[start][:2], arrowprops=arrow | ends).set_in_layout(False)
+        axes.annotate("", nodes[end][:2], nodes[start][:2], arrowprops=arrow | ends).set_in_layout(
+            False
+        )
     plate = FancyBboxPatch((0.03, 0.05), 0.63, 0.62, "round,pad=0.015", fill=False, color=MUTED)
     axes.add_patch(plate)
     axes.text(0.66, 0.05, f"{model['rows']['used']:,} rows", ha="right", va="bottom", color=DATA)

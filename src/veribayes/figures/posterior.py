@@ -1,4 +1,6 @@
-"""Each parameter's MCMC draws under its exact density, and with several predictors a forest plot."""
+"""Each parameter's MCMC draws under its exact density, and a forest plot of the slopes."""
+
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,8 +8,18 @@ from matplotlib.figure import Figure
 
 from veribayes.arrays import Array
 from veribayes.figures.style import (
-    EXACT, GUIDE_LINE, MCMC, SOURCES, TRUE_LINE, TRUTH, Style, few_ticks, grid_shape, legend,
-    numbers, panels,
+    EXACT,
+    GUIDE_LINE,
+    MCMC,
+    SOURCES,
+    TRUE_LINE,
+    TRUTH,
+    Style,
+    few_ticks,
+    grid_shape,
+    legend,
+    numbers,
+    panels,
 )
 from veribayes.results import Results
 
@@ -25,7 +37,7 @@ def posterior(results: Results, style: Style) -> Figure:
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for axes, name in zip(panels(parts[0], len(names), columns), names, strict=True):
         _one(axes, name, results)
-        axes.set_xlabel(style.label(name, 80 // columns))
+        axes.set_xlabel(style.parameter(name, 80 // columns))
     if len(slopes) > 1:
         _forest(few_ticks(parts[1].add_subplot(), 6), slopes, results, style)
     legend(figure)
@@ -35,7 +47,13 @@ def posterior(results: Results, style: Style) -> Figure:
 def _one(axes: Axes, name: str, results: Results) -> None:
     top = _density(axes, name, results)
     for place, (source, summary) in enumerate(results.summaries.items(), start=1):
-        _intervals(axes, summary.loc[[name]].to_dict("list"), np.array([-0.06 * place * top]), source, results)
+        _intervals(
+            axes,
+            summary.loc[[name]].to_dict("list"),
+            np.array([-0.06 * place * top]),
+            source,
+            results,
+        )
     if name in results.model["truth"]:
         axes.axvline(results.model["truth"][name], **TRUE_LINE)
     axes.set_yticks([])
@@ -48,10 +66,14 @@ def _density(axes: Axes, name: str, results: Results, row: int | None = None) ->
     curves: dict[str, tuple[Array, Array]] = {}
     if exact:
         curves["Exact"] = numbers(exact["x"]), numbers(exact["density"])
-    ends = curves["Exact"][0][[0, -1]] if exact else np.quantile(results.draws[name], [0.001, 0.995])
+    ends = (
+        curves["Exact"][0][[0, -1]] if exact else np.quantile(results.draws[name], [0.001, 0.995])
+    )
     if drawn is not None:
         # Stretch to show draws that have gone astray.
-        ends = np.array([min(ends[0], np.quantile(drawn, 0.05)), max(ends[1], np.quantile(drawn, 0.95))])
+        ends = np.array(
+            [min(ends[0], np.quantile(drawn, 0.05)), max(ends[1], np.quantile(drawn, 0.95))]
+        )
         counts, edges = np.histogram(drawn, 40 if row is None else 28, tuple(ends))
         curves["MCMC"] = edges, counts / drawn.size / np.diff(edges)
     top = max(float(height.max()) for _, height in curves.values())
@@ -60,15 +82,30 @@ def _density(axes: Axes, name: str, results: Results, row: int | None = None) ->
         if row is not None:
             x, height = (x - ends[0]) / np.ptp(ends), base - 0.9 * height / top
         if source == "Exact":
-            axes.plot(x, height, color=EXACT, linewidth=1.3 if row is None else 0.8, label="Exact density")
+            axes.plot(
+                x, height, color=EXACT, linewidth=1.3 if row is None else 0.8, label="Exact density"
+            )
         else:
-            axes.stairs(height, x, baseline=base, fill=True, color=MCMC, alpha=0.55, linewidth=0, label="MCMC draws")
+            axes.stairs(
+                height,
+                x,
+                baseline=base,
+                fill=True,
+                color=MCMC,
+                alpha=0.55,
+                linewidth=0,
+                label="MCMC draws",
+            )
     return top
 
 
-def _intervals(axes: Axes, summary: dict, heights: Array, source: str, results: Results) -> None:  # type: ignore[type-arg]
+def _intervals(
+    axes: Axes, summary: dict[Any, Any], heights: Array, source: str, results: Results
+) -> None:
     label = f"{source} median and {results.interval_name}"
-    axes.hlines(heights, summary["lower"], summary["upper"], SOURCES[source], linewidth=1.5, label=label)
+    axes.hlines(
+        heights, summary["lower"], summary["upper"], SOURCES[source], linewidth=1.5, label=label
+    )
     axes.plot(summary["median"], heights, "o", color=SOURCES[source], markersize=3.5)
 
 
@@ -78,7 +115,9 @@ def _forest(axes: Axes, names: list[str], results: Results, style: Style) -> Non
     offsets = [-0.16, 0.16] if len(results.summaries) > 1 else [0.0]
     for offset, (source, summary) in zip(offsets, results.summaries.items(), strict=True):
         _intervals(axes, summary.loc[coefficients].to_dict("list"), rows + offset, source, results)
-    if truth := [results.model["truth"][name] for name in coefficients if name in results.model["truth"]]:
+    if truth := [
+        results.model["truth"][name] for name in coefficients if name in results.model["truth"]
+    ]:
         axes.plot(truth, rows, "|", color=TRUTH, markersize=9, markeredgewidth=1.5, label="Truth")
     axes.axvline(0, **GUIDE_LINE)
     axes.set_yticks(range(len(names)), [style.label(name, 34, lines=1) for name in names])
@@ -87,7 +126,9 @@ def _forest(axes: Axes, names: list[str], results: Results, style: Style) -> Non
 
 def _many(results: Results, style: Style, names: list[str]) -> Figure:
     """A row for each parameter. The intercept, on a scale of its own, has only its density."""
-    names = sorted(names, key=lambda name: name == "coef[Intercept]" or not name.startswith("coef["))
+    names = sorted(
+        names, key=lambda name: name == "coef[Intercept]" or not name.startswith("coef[")
+    )
     slopes = [name for name in names if name.startswith("coef[") and name != "coef[Intercept]"]
     figure = style.figure(0.35 + 0.07 * len(names))
     forest, shapes = figure.subplots(1, 2, width_ratios=[3, 2])
@@ -97,8 +138,15 @@ def _many(results: Results, style: Style, names: list[str]) -> Figure:
         if name not in slopes:
             low, median, high = results.best_summary.loc[name, ["lower", "median", "upper"]]
             text = f"{median:.4g} ({low:.4g} to {high:.4g})"
-            forest.text(0.02, row, text, transform=forest.get_yaxis_transform(), va="center", size=7.5,
-                        bbox={"facecolor": forest.get_facecolor(), "pad": 1, "linewidth": 0})
+            forest.text(
+                0.02,
+                row,
+                text,
+                transform=forest.get_yaxis_transform(),
+                va="center",
+                size=7.5,
+                bbox={"facecolor": forest.get_facecolor(), "pad": 1, "linewidth": 0},
+            )
     forest.set_yticks(range(len(names)), [style.label(name, 34, lines=1) for name in names])
     limits = (len(names) - 0.4, -0.6)
     forest.set_ylim(limits)

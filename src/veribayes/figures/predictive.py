@@ -9,7 +9,18 @@ from matplotlib.figure import Figure
 
 from veribayes.figures.graph import draw_graph
 from veribayes.figures.style import (
-    ALERT, DATA, EXACT, GUIDE_LINE, MCMC, MUTED, Style, dots, few_ticks, legend, numbers, panels,
+    ALERT,
+    DATA,
+    EXACT,
+    GUIDE_LINE,
+    MCMC,
+    MUTED,
+    Style,
+    dots,
+    few_ticks,
+    legend,
+    numbers,
+    panels,
 )
 from veribayes.results import Results
 
@@ -21,7 +32,9 @@ def model(results: Results, style: Style) -> Figure:
     axes = figure.subplots(1, 2 if view else 1, squeeze=False)[0]
     draw_graph(axes[0], results.model, style)
     if view:
-        _distributions(few_ticks(axes[1]), view, MUTED, "prior", style.label(results.model["response"]))
+        _distributions(
+            few_ticks(axes[1]), view, MUTED, "prior", style.label(results.model["response"])
+        )
         legend(figure)
     return figure
 
@@ -32,16 +45,26 @@ def predictive(results: Results, style: Style) -> Figure:
     sampled = "pareto_k" in views
     figure = style.figure(1.5 if sampled else 0.85)
     check, scatter, quantiles, *rest = panels(figure, 3 + sampled, 3 - sampled)
-    _distributions(check, views["posterior_predictive"], MCMC if sampled else EXACT, "posterior", response)
+    _distributions(
+        check, views["posterior_predictive"], MCMC if sampled else EXACT, "posterior", response
+    )
     scatter.plot(residuals["fitted"], residuals["residual"], **dots(len(residuals["fitted"])))
     scatter.axhline(0, **GUIDE_LINE)
     scatter.set(xlabel="Fitted value", ylabel="Residual / σ")
-    quantiles.plot(residuals["expected"], residuals["ordered"], **dots(len(residuals["ordered"]) // 3))
+    quantiles.plot(
+        residuals["expected"], residuals["ordered"], **dots(len(residuals["ordered"]) // 3)
+    )
     quantiles.axline((0, 0), slope=1, **GUIDE_LINE)
     quantiles.set(xlabel="Expected residual / σ", ylabel="Ordered residual / σ")
     for axes in rest:
-        axes.plot(views["pareto_k"]["row"], numbers(views["pareto_k"]["k"]), **dots(len(views["pareto_k"]["k"])))
-        axes.axhline(_UNRELIABLE_K, color=ALERT, linewidth=1, label="Limit of reliable leave-one-out")
+        axes.plot(
+            views["pareto_k"]["row"],
+            numbers(views["pareto_k"]["k"]),
+            **dots(len(views["pareto_k"]["k"])),
+        )
+        axes.axhline(
+            _UNRELIABLE_K, color=ALERT, linewidth=1, label="Limit of reliable leave-one-out"
+        )
         axes.set(xlabel="Row", ylabel="Pareto k")
     legend(figure)
     return figure
@@ -65,4 +88,9 @@ def _distributions(axes: Axes, view: dict[str, Any], colour: str, source: str, n
     low = min(observed[0], np.nanquantile(simulated[:, 0], 0.2))
     high = max(observed[-1], np.nanquantile(simulated[:, -1], 0.8))
     margin = 0.05 * (high - low)
-    axes.set(xlim=(low - margin, high + margin), ylim=(-0.02, 1.02), xlabel=name, ylabel="Share of rows below")
+    axes.set(
+        xlim=(low - margin, high + margin),
+        ylim=(-0.02, 1.02),
+        xlabel=name,
+        ylabel="Share of rows below",
+    )

@@ -2,7 +2,16 @@
 
 from matplotlib.figure import Figure
 
-from veribayes.figures.style import EXACT, GUIDE_LINE, MUTED, Style, grid_shape, legend, log_axis, panels
+from veribayes.figures.style import (
+    EXACT,
+    GUIDE_LINE,
+    MUTED,
+    Style,
+    grid_shape,
+    legend,
+    log_axis,
+    panels,
+)
 from veribayes.results import Results
 
 MOST_PANELS = 5
@@ -19,7 +28,9 @@ def sensitivity(results: Results, style: Style) -> Figure:
         figure.text(0.5, 0.5, results.model["sensitivity"][0], ha="center")
         return figure
     near = table[table["factor"].between(0.099, 10.1)].groupby("parameter")["median"]
-    moved = ((near.max() - near.min()) / (summary["upper"] - summary["lower"])).nlargest(MOST_PANELS)
+    moved = ((near.max() - near.min()) / (summary["upper"] - summary["lower"])).nlargest(
+        MOST_PANELS
+    )
     names = [name for name in summary.index if name in moved.index]
     rows, columns = grid_shape(len(names) + 1, 4 if len(names) == 3 else 3)
     figure = style.figure(0.25 + 0.55 * rows)
@@ -29,17 +40,29 @@ def sensitivity(results: Results, style: Style) -> Figure:
         for panel, name in zip(estimates, names, strict=True):
             path = part[part["parameter"] == name]
             panel.plot(path["factor"], path["median"], dashes, color=colour, label=label)
-            panel.fill_between(path["factor"], path["lower"], path["upper"], color=colour, alpha=0.18, linewidth=0)
-            panel.set_title(style.label(name, 80 // columns))
+            panel.fill_between(
+                path["factor"], path["lower"], path["upper"], color=colour, alpha=0.18, linewidth=0
+            )
+            panel.set_title(style.parameter(name, 80 // columns))
         evidence.plot(path["factor"], path["log_bayes_factor"], dashes, color=colour)
     # A very narrow prior can lose by thousands, which would flatten the part that matters.
     best = table["log_bayes_factor"].max()
-    floor = max(table["log_bayes_factor"].min(), min(-30, table[table["factor"] > 1]["log_bayes_factor"].min()))
-    evidence.set(title="Log Bayes factor", ylim=(floor - 0.05 * (best - floor), best + 0.05 * (best - floor) + 1e-6))
+    floor = max(
+        table["log_bayes_factor"].min(),
+        min(-30, table[table["factor"] > 1]["log_bayes_factor"].min()),
+    )
+    evidence.set(
+        title="Log Bayes factor",
+        ylim=(floor - 0.05 * (best - floor), best + 0.05 * (best - floor) + 1e-6),
+    )
     for panel in axes:
         log_axis(panel, "x", [0.01, 1, 100])
         panel.axvline(1, **GUIDE_LINE)
     for panel in axes[-columns:]:
         panel.set_xlabel("Prior width / chosen")
-    legend(figure, f"The {len(names)} of {len(summary)} parameters that move most" * (len(names) < len(summary)))
+    legend(
+        figure,
+        f"The {len(names)} of {len(summary)} parameters that move most"
+        * (len(names) < len(summary)),
+    )
     return figure

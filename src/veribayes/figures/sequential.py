@@ -9,7 +9,17 @@ from matplotlib.figure import Figure
 
 from veribayes.figures.fit import draw_points, label_predictor
 from veribayes.figures.style import (
-    ALERT, EXACT, MUTED, TRUE_LINE, TRUTH, Style, few_ticks, grid_shape, legend, log_axis, numbers,
+    ALERT,
+    EXACT,
+    MUTED,
+    TRUE_LINE,
+    TRUTH,
+    Style,
+    few_ticks,
+    grid_shape,
+    legend,
+    log_axis,
+    numbers,
     panels,
 )
 from veribayes.results import Results
@@ -31,7 +41,7 @@ def steps(results: Results, style: Style) -> Figure:
         return figure
     figure = style.figure(0.25 + 0.48 * len(chosen))
     grid = figure.add_gridspec(len(chosen), 3)
-    names = [style.label(name, 18) for name in results.model["parameters"][:2]]
+    names = [style.parameter(name, 18) for name in results.model["parameters"][:2]]
     for row, step in enumerate(chosen):
         last = step is chosen[-1]
         for column, kind in enumerate(["likelihood", "posterior"]):
@@ -60,13 +70,22 @@ def paths(results: Results, style: Style) -> Figure:
     *axes, score = every = panels(figure, len(names) + 1)
     for index, (panel, name) in enumerate(zip(axes, names, strict=True)):
         low, high = ends[:, 0, index], ends[:, 1, index]
-        panel.plot(n, estimates[:, index], color=EXACT, marker="." * (len(n) < 12), label="Posterior mean")
-        panel.fill_between(n, low, high, color=EXACT, alpha=0.2, linewidth=0, label=results.interval_name)
+        panel.plot(
+            n, estimates[:, index], color=EXACT, marker="." * (len(n) < 12), label="Posterior mean"
+        )
+        panel.fill_between(
+            n, low, high, color=EXACT, alpha=0.2, linewidth=0, label=results.interval_name
+        )
         # The prior's interval can be a hundred times the last one.
         settled = slice(min(5, len(n) // 2), None)
-        shown = [*low[settled], *high[settled], *estimates[1:, index], model["truth"].get(name, low[-1])]
+        shown = [
+            *low[settled],
+            *high[settled],
+            *estimates[1:, index],
+            model["truth"].get(name, low[-1]),
+        ]
         panel.set(ylim=np.add([min(shown), max(shown)], np.ptp(shown) * np.array([-0.08, 0.08])))
-        panel.set_title(style.label(name, 26))
+        panel.set_title(style.parameter(name, 26))
         if name in model["truth"]:
             panel.axhline(model["truth"][name], **TRUE_LINE)
     score.plot([step["n"] for step in view["steps"]], numbers(view["log_score"]), ".", color=MUTED)
@@ -77,9 +96,17 @@ def paths(results: Results, style: Style) -> Figure:
             panel.set_xlim(1, n[-1])
     for panel in every[-columns:]:
         panel.set_xlabel("Rows seen")
-    facts = {"σ": model["prior"]["sigma"].get("value"), "S/N": model.get("signal_to_noise"), "ξ": model.get("xi")}
+    facts = {
+        "σ": model["prior"]["sigma"].get("value"),
+        "S/N": model.get("signal_to_noise"),
+        "ξ": model.get("xi"),
+    }
     figure.suptitle(",  ".join(f"{name} = {value:.4g}" for name, value in facts.items() if value))
-    legend(figure, f"The first {len(names)} of {len(model['terms'])} coefficients" * (len(names) < len(model["terms"])))
+    legend(
+        figure,
+        f"The first {len(names)} of {len(model['terms'])} coefficients"
+        * (len(names) < len(model["terms"])),
+    )
     return figure
 
 
@@ -88,20 +115,40 @@ def _step_name(n: int) -> str:
 
 
 def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> None:
-    colours = sns.light_palette(EXACT if kind == "posterior" else "#555555", as_cmap=True)
+    colours = sns.blend_palette(
+        ["white", EXACT if kind == "posterior" else "#555555"], as_cmap=True
+    )
     extent = tuple(numbers(step["window"]).T.ravel())
-    axes.imshow(step[kind], colours, vmin=0, vmax=100, origin="lower", aspect="auto", extent=extent, interpolation="none")
+    axes.imshow(
+        step[kind],
+        colours,
+        vmin=0,
+        vmax=100,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
+        interpolation="none",
+    )
     axes.grid(False)
     truth = [results.model["truth"].get(name) for name in results.model["parameters"][:2]]
     if None not in truth:
-        axes.plot(*truth, "+", color=TRUTH, markeredgewidth=1.3, markersize=7, scalex=False, scaley=False)
+        axes.plot(
+            *truth, "+", color=TRUTH, markeredgewidth=1.3, markersize=7, scalex=False, scaley=False
+        )
 
 
 def _curves(axes: Axes, step: dict[str, Any], view: dict[str, Any], results: Results) -> None:
     axis = view["axis"]
     x, lines = numbers(axis["x"]), numbers(step["lines"])
     gaps = np.full((len(lines), 1), np.nan)  # one broken line is much cheaper than many
-    axes.plot(np.tile([*x, np.nan], len(lines)), np.hstack([lines, gaps]).ravel(), color=EXACT, linewidth=0.5, alpha=0.4, label="Exact draws")
+    axes.plot(
+        np.tile([*x, np.nan], len(lines)),
+        np.hstack([lines, gaps]).ravel(),
+        color=EXACT,
+        linewidth=0.5,
+        alpha=0.4,
+        label="Exact draws",
+    )
     axes.plot(x, step["curve"], color=EXACT, linewidth=1.6, label="Posterior mean")
     if (curve := results.model.get("true_curve")) and len(results.model["predictors"]) == 1:
         axes.plot(curve["x"], curve["y"], **TRUE_LINE)
@@ -110,7 +157,16 @@ def _curves(axes: Axes, step: dict[str, Any], view: dict[str, Any], results: Res
     if step["n"] in points["n"] and not axis["levels"]:
         newest = points["n"].index(step["n"])
         ring: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.1, "markersize": 7}
-        axes.plot(points["x"][newest], points["y"][newest], "o", color=ALERT, label="Newest row", zorder=4, **ring)
+        axes.plot(
+            points["x"][newest],
+            points["y"][newest],
+            "o",
+            color=ALERT,
+            label="Newest row",
+            zorder=4,
+            **ring,
+        )
     low, high = min(points["y"]), max(points["y"])
     margin = 0.35 * (high - low or abs(high) or 1)
-    axes.set(xlim=(x[0], x[-1]), ylim=(low - margin, high + margin))
+    axes.margins(x=0.02)
+    axes.set(ylim=(low - margin, high + margin))

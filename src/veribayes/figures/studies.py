@@ -6,7 +6,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from veribayes.figures.style import (
-    ALERT, DATA, GUIDE_LINE, MCMC, MUTED, Style, few_ticks, grid_shape, legend, log_axis, numbers,
+    ALERT,
+    DATA,
+    GUIDE_LINE,
+    MCMC,
+    MUTED,
+    Style,
+    few_ticks,
+    grid_shape,
+    legend,
+    log_axis,
+    numbers,
     panels,
 )
 from veribayes.results import Results
@@ -19,8 +29,15 @@ def comparison(results: Results, style: Style) -> Figure:
     figure = style.figure(0.35 + 0.09 * len(table))
     axes, rows = few_ticks(figure.add_subplot(), 6), np.arange(len(table))
     for errors, width in ((2, 0.8), (1, 2.2)):
-        ends = [table["elpd_diff"] + side * errors * table["diff_se"] for side in (-1, 1)]
-        axes.hlines(rows, *ends, DATA, linewidth=width, label=f"± {errors} standard error{'s' * (errors > 1)}")
+        low, high = [table["elpd_diff"] + side * errors * table["diff_se"] for side in (-1, 1)]
+        axes.hlines(
+            rows,
+            low,
+            high,
+            DATA,
+            linewidth=width,
+            label=f"± {errors} standard error{'s' * (errors > 1)}",
+        )
     axes.plot(table["elpd_diff"], rows, "o", color=DATA, markersize=6)
     axes.axvline(0, **GUIDE_LINE)
     axes.set_yticks(rows, [style.label(name, 34, lines=1) for name in table["analysis"]])
@@ -31,12 +48,21 @@ def comparison(results: Results, style: Style) -> Figure:
 
 def sweep(results: Results, style: Style) -> Figure:
     table = results.table("summary.csv")
-    words = {"precision": "Prior precision α", "assumed_sigma": "Assumed σ", "sigma": "True σ", "n": "Rows"}
+    words = {
+        "precision": "Prior precision α",
+        "assumed_sigma": "Assumed σ",
+        "sigma": "True σ",
+        "n": "Rows",
+    }
     honest = (table["assumed_sigma"] == table["sigma"]).all()
-    varied = [key for key in words if table[key].nunique() > 1 and not (honest and key == "assumed_sigma")]
+    varied = [
+        key for key in words if table[key].nunique() > 1 and not (honest and key == "assumed_sigma")
+    ]
     across, *others = varied or ["precision"]
     sizes = sorted(set(table["n"])) if "n" in others else [None]
-    shown = [sizes[index] for index in np.unique(np.linspace(0, len(sizes) - 1, MOST_SIZES).astype(int))]
+    shown = [
+        sizes[index] for index in np.unique(np.linspace(0, len(sizes) - 1, MOST_SIZES).astype(int))
+    ]
     keys = [key for key in others if key != "n"]
     figure = style.figure(1.35)
     grid = figure.subplots(2, len(shown), squeeze=False, sharey="row")
@@ -47,11 +73,16 @@ def sweep(results: Results, style: Style) -> Figure:
         for index, (_, line) in enumerate(groups):
             line = line.sort_values(across)
             symbols = {"sigma": "σ", "assumed_sigma": "assumed σ"}
-            label = ", ".join(f"{symbols[key]} = {line[key].iloc[0]:g}" for key in keys) or "Mean over replicates"
+            label = (
+                ", ".join(f"{symbols[key]} = {line[key].iloc[0]:g}" for key in keys)
+                or "Mean over replicates"
+            )
             look = {"color": colours[index], "marker": "osD^v"[index % 5]}
             error.errorbar(line[across], line["mse"], 2 * line["mse_se"], label=label, **look)
             coverage.plot(line[across], line["coverage"], **look)
-        coverage.axhline(results.record("sweep.json")["probability"], **GUIDE_LINE, label="Nominal coverage")
+        coverage.axhline(
+            results.record("sweep.json")["probability"], **GUIDE_LINE, label="Nominal coverage"
+        )
         few_ticks(coverage).set_xlabel(words[across])
         coverage.yaxis.set_major_formatter(PercentFormatter(1))
         error.set_title("" if size is None else f"n = {size:,}")
@@ -59,7 +90,11 @@ def sweep(results: Results, style: Style) -> Figure:
         for axes in (error, coverage):
             log_axis(axes, "x", values[:: -(-len(values) // 4)])
     low, high = np.log10([table["mse"].min(), table["mse"].max()])
-    log_axis(grid[0, 0], "y", None if high - low > 2 else [float(f"{tick:.2g}") for tick in np.logspace(low, high, 4)])
+    log_axis(
+        grid[0, 0],
+        "y",
+        None if high - low > 2 else [float(f"{tick:.2g}") for tick in np.logspace(low, high, 4)],
+    )
     grid[0, 0].set_ylabel("Squared error")
     grid[1, 0].set_ylabel("Coverage")
     figure.align_ylabels()
@@ -71,19 +106,43 @@ def calibration(results: Results, style: Style) -> Figure:
     summary = results.table("summary.csv").set_index("quantity")
     worst = summary["largest_gap"].nlargest(MOST_QUANTITIES).index
     names = [name for name in summary.index if name in worst]
-    curves = {key: np.pad(numbers(values), 1) for key, values in results.record("check.json")["curves"].items()}
+    curves = {
+        key: np.pad(numbers(values), 1)
+        for key, values in results.record("check.json")["curves"].items()
+    }
     curves["point"][-1] = 1
     rows, columns = grid_shape(len(names), 4)
     figure = style.figure(0.25 + 0.5 * rows)
     axes = panels(figure, len(names), 4)
     for panel, name in zip(axes, names, strict=True):
         inside = summary.loc[name, "inside_band"]
-        panel.fill_between(curves["point"], curves["lower"], curves["upper"], color=MUTED, alpha=0.22, linewidth=0, label="Band for a correct sampler")
-        panel.plot(curves["point"], curves[name], color=MCMC if inside else ALERT, linestyle="-" if inside else "--", label="Ranks" if inside else "Ranks that leave the band")
-        panel.set(title=style.label(name.replace("log_likelihood", "Log likelihood"), 20), xticks=[0, 0.5, 1])
+        panel.fill_between(
+            curves["point"],
+            curves["lower"],
+            curves["upper"],
+            color=MUTED,
+            alpha=0.22,
+            linewidth=0,
+            label="Band for a correct sampler",
+        )
+        panel.plot(
+            curves["point"],
+            curves[name],
+            color=MCMC if inside else ALERT,
+            linestyle="-" if inside else "--",
+            label="Ranks" if inside else "Ranks that leave the band",
+        )
+        panel.set(
+            title=style.parameter(name.replace("log_likelihood", "Log likelihood"), 20),
+            xticks=[0, 0.5, 1],
+        )
     for panel in axes[::columns]:
         panel.set_ylabel("ECDF − uniform")
     for panel in axes[-columns:]:
         panel.set_xlabel("Rank of the truth")
-    legend(figure, f"The {len(names)} of {len(summary)} quantities furthest from uniform" * (len(names) < len(summary)))
+    legend(
+        figure,
+        f"The {len(names)} of {len(summary)} quantities furthest from uniform"
+        * (len(names) < len(summary)),
+    )
     return figure

@@ -14,6 +14,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
@@ -44,7 +45,7 @@ class Style:
             # These fonts are often OpenType, which matplotlib embeds correctly only as Type 3.
             fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3}
         sheet = Path(__file__).with_name("veribayes.mplstyle")
-        layers = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
+        layers: list[Any] = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
         with mpl.style.context(layers), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so, once
             yield
@@ -67,6 +68,11 @@ class Style:
         if len(folded) > lines:
             folded = [text[start : start + width] for start in range(0, len(text), width)]
         return "\n".join(folded)
+
+    def parameter(self, name: str, width: int, lines: int = 2) -> str:
+        """A parameter's label where it stands alone, and could be taken for its column."""
+        plain = name in self.settings.labels or name == "coef[Intercept]" or name[:5] != "coef["
+        return self.label(name if plain else f"β of {short_name(name)}", width, lines)
 
     def save(self, figure: Figure, stem: Path) -> None:
         layout = figure.get_layout_engine()
@@ -91,9 +97,19 @@ def panels(figure: FigureBase, count: int, most_columns: int = 3, **options: Any
 
 def few_ticks(axes: Axes, count: int = 4) -> Axes:
     """Ticks are most of the cost of drawing, and crowd small panels."""
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3))
+    axes.xaxis.set_major_locator(_Roomy(count, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3))
     return axes
+
+
+class _Roomy(MaxNLocator):
+    """Leaves out every other tick where the labels would touch."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        ticks, axes = super().tick_values(vmin, vmax), self.axis.axes  # type: ignore[union-attr]
+        points = 72 * axes.bbox.width / axes.figure.dpi * (ticks[1] - ticks[0]) / (vmax - vmin)
+        crowded = points < 5 * min(max(len(f"{tick:g}") for tick in ticks), 7) + 6
+        return ticks[1::2] if crowded else ticks
 
 
 def log_axis(axes: Axes, which: str, ticks: Sequence[float] | Array | None = None) -> None:
@@ -116,9 +132,8 @@ def legend(figure: Figure, note: str = "") -> None:
     key = figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, title=note or None
     )
-    for handle in key.legend_handles:  # a faint bundle of lines would be invisible as one line
-        if handle and (handle.get_alpha() or 1) < 0.12:
-            handle.set_alpha(0.7)
+    for line in key.get_lines():  # a faint bundle of lines would be invisible as one line
+        line.set(color=to_rgb(line.get_color()), alpha=None)
 
 
 def dots(count: int) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def trace(results: Results, style: Style) -> Figure:
     names = [name for name in summary.index if name in slowest]
     diverging = results.draws["diverging"]
     chains, length = diverging.shape
-    colours = sns.blend_palette(["#3d2a00", MCMC, "#ffd98a"], min(max(chains, 2), MOST_CHAINS))
+    colours = sns.blend_palette(["#3d2a00", MCMC, "#f7cd72"], min(max(chains, 2), MOST_CHAINS))
     kept = np.arange(0, length, -(-length // MOST_DRAWS))
     figure = style.figure(0.3 + 0.36 * len(names))
     grid = figure.subplots(len(names), 2, squeeze=False, width_ratios=[2, 1])
@@ -27,18 +27,37 @@ def trace(results: Results, style: Style) -> Figure:
             path.plot(kept, drawn[chain, kept], color=colour, linewidth=0.35, alpha=0.8)
             share = np.bincount(bins[chain], minlength=_BINS) * _BINS / length
             edges = np.linspace(0, 1, _BINS + 1)
-            ranks.stairs(share, edges, baseline=None, color=colour, linewidth=1.1, label=f"Chain {chain + 1}")
+            ranks.stairs(
+                share, edges, baseline=None, color=colour, linewidth=1.1, label=f"Chain {chain + 1}"
+            )
         if diverging.any():
             where = np.nonzero(diverging)[1]
-            path.plot(where, drawn[diverging], "x", color=ALERT, markeredgewidth=0.7, markersize=3, label="Divergence")
+            path.plot(
+                where,
+                drawn[diverging],
+                "x",
+                color=ALERT,
+                markeredgewidth=0.7,
+                markersize=3,
+                label="Divergence",
+            )
         ranks.axhline(1, **GUIDE_LINE)
-        few_ticks(path, 3).set(xlim=(0, length), ylabel=style.label(name, 14, lines=3))
-        ranks.set(xlim=(0, 1), ylim=(0, max(2, ranks.get_ylim()[1])), xticks=[0, 0.5, 1], yticks=[0, 1, 2])
-        ranks.set_title(f"R-hat {summary.loc[name, 'r_hat']:.3f}, ESS {summary.loc[name, 'ess_bulk']:,.0f}", size=7.5)
+        few_ticks(path, 3).set(xlim=(0, length), ylabel=style.parameter(name, 14, lines=3))
+        ranks.set(
+            xlim=(0, 1), ylim=(0, max(2, ranks.get_ylim()[1])), xticks=[0, 0.5, 1], yticks=[0, 1, 2]
+        )
+        ranks.set_title(
+            f"R-hat {summary.loc[name, 'r_hat']:.3f}, ESS {summary.loc[name, 'ess_bulk']:,.0f}",
+            size=7.5,
+        )
     for axes in grid[:-1].ravel():
         axes.set_xticks([])
     grid[-1, 0].set_xlabel("Draw")
     grid[-1, 1].set_xlabel("Rank among all chains")
     figure.align_ylabels()
-    legend(figure, f"The {len(names)} of {len(summary)} parameters with the fewest effective draws" * (len(names) < len(summary)))
+    legend(
+        figure,
+        f"The {len(names)} of {len(summary)} parameters with the fewest effective draws"
+        * (len(names) < len(summary)),
+    )
     return figure

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.mcmc.coordinates import Coordinates
 from veribayes.data.design import Design, stack
 from veribayes.data.reduction import Reduction
 from veribayes.draws import Draws
+from veribayes.mcmc.coordinates import Coordinates
 from veribayes.priors import Prior
 
 

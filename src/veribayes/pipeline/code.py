@@ -8,15 +8,28 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent.parent
 
 # Paths are within the package. Each stage's own module is added to its list.
-_TABLE = (["data", "store.py", "errors.py", "limits.py"], ["formulaic", "numpy", "pandas", "pyarrow", "scipy"])
+_TABLE = (
+    ["data", "files", "store.py", "errors.py", "limits.py"],
+    ["formulaic", "numpy", "pandas", "pyarrow", "scipy"],
+)
 _MODEL = (
-    [*_TABLE[0], "checks/model_warnings.py", "config/priors.py", "draws.py", "exact", "model.py", "priors.py", "stages/inputs.py"],
+    [
+        *_TABLE[0],
+        "checks/model_warnings.py",
+        "config/priors.py",
+        "draws.py",
+        "student.py",
+        "exact",
+        "model.py",
+        "priors.py",
+        "stages/inputs.py",
+    ],
     _TABLE[1],
 )
 _SAMPLER = ([*_MODEL[0], "mcmc", "precondition.py"], [*_MODEL[1], "numba", "pymc", "pytensor"])
 _VIEWS = ["views", "studies/comparison.py", "studies/prior_predictive.py"]
 SOURCES = {
-    "fetch": (_TABLE[0], [*_TABLE[1], "python-calamine"]),
+    "fetch": (["files", "store.py"], ["pandas", "pyarrow", "python-calamine"]),
     "simulate": _TABLE,
     "exact": ([*_MODEL[0], *_VIEWS, "studies/sensitivity.py"], _MODEL[1]),
     "sequential": ([*_MODEL[0], "views"], _MODEL[1]),

@@ -41,7 +41,11 @@ class Plan:
         return cls(project, settings, digests)
 
     def save(self, folder: Path) -> Path:
-        record = {"project": _dump(self.project), "settings": self.settings, "digests": self.digests}
+        record = {
+            "project": _dump(self.project),
+            "settings": self.settings,
+            "digests": self.digests,
+        }
         path = folder / f"plan-{_digest(record)}.json"
         if not path.exists():
             store.write_json(path, record, indent=None)
@@ -83,7 +87,11 @@ def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
         common = {"seed": seed(f"studies/{name}")}
         if sweep := study.sweep:
             common |= {"probability": project.interval.probability}  # type: ignore[dict-item]
-            yield "sweep", name, {"sweep": _dump(sweep), "simulation": simulated(sweep.data), **common}
+            yield (
+                "sweep",
+                name,
+                {"sweep": _dump(sweep), "simulation": simulated(sweep.data), **common},
+            )
         if calibration := study.calibrate:
             analysis = project.analyses[calibration.analysis]
             sampler = _dump(analysis.sampler, {"engine", "parameterization", "target_accept"})
@@ -100,7 +108,9 @@ def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
         used.update(ENGINE_LIBRARIES[analysis.sampler.engine] if analysis.sampler else ())
     software = {"python": platform.python_version(), **versions(sorted(used))}
     yield "report", "all", {"config": _dump(project), "seeds": seeds, "versions": software}
-    results = (path for name in layout.sections(project) for path in layout.results_of(project, name))
+    results = (
+        path for name in layout.sections(project) for path in layout.results_of(project, name)
+    )
     yield "verdict", "all", {"checks": [p.as_posix() for p in results if p.name == "check.json"]}
 
 
@@ -113,7 +123,11 @@ def _analysis_jobs(
     else:
         yield "robust", name, {**model, "seed": seed}
     if analysis.sampler:
-        yield "fit", name, {"model": _model(analysis), "seed": seed, "sampler": _dump(analysis.sampler)}
+        yield (
+            "fit",
+            name,
+            {"model": _model(analysis), "seed": seed, "sampler": _dump(analysis.sampler)},
+        )
         yield "compare", name, model
     if analysis.sequential:
         yield "sequential", name, model

@@ -18,10 +18,10 @@ class Needs:
     seconds: float
 
     def memory(self, attempt: int) -> int:
-        return math.ceil(self.megabytes * 2 ** (attempt - 1))
+        return math.ceil(self.megabytes * 2.0 ** (attempt - 1))
 
     def minutes(self, attempt: int) -> int:
-        return math.ceil((300 + self.seconds) / 60 * 2 ** (attempt - 1))
+        return math.ceil((300 + self.seconds) / 60 * 2.0 ** (attempt - 1))
 
 
 def estimate(project: Project, stage: str, job: list[str], input_mb: float) -> Needs:

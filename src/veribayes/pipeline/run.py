@@ -9,8 +9,8 @@ from typing import Any
 from veribayes import layout
 from veribayes.config.project import Project, read_config
 from veribayes.errors import InputError
+from veribayes.jobs import ERROR_MARK, PLAN_VARIABLE
 from veribayes.pipeline.plan import Plan
-from veribayes.stages import ERROR_MARK, PLAN_VARIABLE
 
 STATE = Path(".snakemake") / "veribayes"
 DEFAULT_CONFIG = Path("config") / "config.yaml"
@@ -45,7 +45,9 @@ def clear_outdated(project: Project, due: Iterable[str]) -> None:
     for name, analysis in project.analyses.items():
         files = layout.analysis_files(analysis).items()
         outdated |= {layout.ANALYSES / name / file for file, wanted in files if not wanted}
-    if outdated & {path for name in layout.sections(project) for path in layout.results_of(project, name)}:
+    if outdated & {
+        path for name in layout.sections(project) for path in layout.results_of(project, name)
+    }:
         outdated |= {layout.REPORT, layout.SUMMARY}
     if layout.REPORT in outdated and layout.REPORT.exists():
         layout.REPORT.replace(layout.OUTDATED_REPORT)

@@ -40,21 +40,32 @@ class Document:
         overview = [
             (one.name, one.verdict, len(one.warnings), *estimate)
             for one in self.judged
-            for estimate in one.main_estimates or [(None, None, None)]
+            for estimate in one.main_estimates or [("", "", "")]
         ]
         datasets = [
             (name, record["source"], record["rows"], record["sha256"])
             for name, record in self.provenance["datasets"].items()
         ]
         return {
-            "overview": tables.words("Overview.", ["Name", "Verdict", "Warnings", "Parameter", "Mean", "Interval"], overview),
+            "overview": tables.words(
+                "Overview.",
+                ["Name", "Verdict", "Warnings", "Parameter", "Mean", "Interval"],
+                overview,
+            ),
             "datasets": tables.words("Data.", ["Dataset", "Source", "Rows", "SHA-256"], datasets),
-            "seeds": tables.words("Seeds.", ["For", "Seed"], list(self.provenance["seeds"].items())),
-            "versions": tables.words("Software.", ["Package", "Version"], list(self.provenance["versions"].items())),
+            "seeds": tables.words(
+                "Seeds.", ["For", "Seed"], list(self.provenance["seeds"].items())
+            ),
+            "versions": tables.words(
+                "Software.", ["Package", "Version"], list(self.provenance["versions"].items())
+            ),
         }
 
     def methods(self, section: Section) -> str:
-        seed, versions = self.provenance["seeds"][f"analyses/{section.name}"], self.provenance["versions"]
+        seed, versions = (
+            self.provenance["seeds"][f"analyses/{section.name}"],
+            self.provenance["versions"],
+        )
         return methods(section.results, self.project.analyses[section.name], seed, versions)
 
     def to_html(self) -> str:
@@ -82,11 +93,15 @@ class Document:
                 source = next(iter(results.summaries))
                 lines[0] += f"    {model['formula']}    {model['rows']['used']:,} rows"
                 shown = section.tables["estimates"].shown
-                columns = {key.partition("/")[2]: shown[key] for key in shown if key.startswith(source)}
+                columns = {
+                    key.partition("/")[2]: shown[key] for key in shown if key.startswith(source)
+                }
                 table = pd.DataFrame(columns, index=shown["Parameter"])
                 with pd.option_context("display.unicode.east_asian_width", True):
                     lines.append(table.to_string(max_rows=_ROWS_IN_TERMINAL, col_space=8))
             lines += section.check.get("messages", [])
             blocks.append("\n".join(lines + [f"Warning: {text}" for text in section.warnings]))
-        blocks += [f"{one.name}: {one.conclusions[0]}" for one in self.sections if one.kind == "comparison"]
+        blocks += [
+            f"{one.name}: {one.conclusions[0]}" for one in self.sections if one.kind == "comparison"
+        ]
         return "\n\n".join(blocks) + "\n"

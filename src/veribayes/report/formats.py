@@ -70,7 +70,7 @@ class Table:
 
 
 def latex_text(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))  # type: ignore[arg-type]
+    return re.sub(r"-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
 
 
 def _inert(cell: object) -> object:

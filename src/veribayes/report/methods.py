@@ -24,14 +24,17 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
         + f" and precision weights {model['weights']}" * bool(model["weights"])
         + f", to {rows['used']:,} rows of the dataset {analysis.data}"
         + f" where {analysis.where}" * bool(analysis.where)
-        + f", after dropping {rows['selected'] - rows['used']:,} with missing values" * (rows["used"] < rows["selected"])
+        + f", after dropping {rows['selected'] - rows['used']:,} with missing values"
+        * (rows["used"] < rows["selected"])
         + f", using veribayes {versions['veribayes']}.",
         _priors(model),
         _EXACT[model["method"]],
     ]
     if sampler := analysis.sampler:
         check, summary = results.record("check.json"), results.summaries["MCMC"]
-        engine = "" if sampler.engine == "pymc" else f" and {sampler.engine} {versions[sampler.engine]}"
+        engine = (
+            "" if sampler.engine == "pymc" else f" and {sampler.engine} {versions[sampler.engine]}"
+        )
         sentences += [
             f"We ran {sampler.chains} chains of NUTS with PyMC {versions['pymc']}{engine}"
             + ", in standardised coordinates" * (sampler.parameterization == "fast")
@@ -40,13 +43,17 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
             + f" (target acceptance {sampler.target_accept:g}, seed {seed}).",
             f"The largest R-hat was {summary['r_hat'].max():.3f}, the smallest bulk and tail "
             f"effective sample sizes were {summary['ess_bulk'].min():,.0f} and "
-            f"{summary['ess_tail'].min():,.0f}, and there were {check['divergences']:,} divergences.",
+            f"{summary['ess_tail'].min():,.0f}, and {check['divergences']:,} draws diverged.",
         ]
         if "tests" in check:
             outcome = "agreed" if check["agrees"] else "did not agree"
-            sentences.append(f"In {check['tests']:,} tests, the draws {outcome} with the exact posterior.")
+            sentences.append(
+                f"In {check['tests']:,} tests, the draws {outcome} with the exact posterior."
+            )
     kind = "highest-density" if model["interval"]["kind"] == "hdi" else "equal-tailed"
-    sentences.append(f"Intervals are {model['interval']['probability'] * 100:g}% {kind} credible intervals.")
+    sentences.append(
+        f"Intervals are {model['interval']['probability'] * 100:g}% {kind} credible intervals."
+    )
     return " ".join(sentences)
 
 
@@ -64,4 +71,6 @@ def _priors(model: dict[str, Any]) -> str:
     known = prior["sigma"].get("value")
     parts += [] if known else [f"{sigma_prior} for {sigma}"]
     parts += [f"{model['nu_prior']} for ν"] * ("nu" in model["parameters"])
-    return f"The priors were {listing(parts)}." + (f" The noise scale σ was fixed at {known:g}." if known else "")
+    return f"The priors were {listing(parts)}." + (
+        f" The noise scale σ was fixed at {known:g}." if known else ""
+    )

@@ -29,7 +29,9 @@ class Section:
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
         self.results = Results(name, layout.results_of(project, name))
-        self.kind = "analysis" if name in project.analyses else layout.figure_names(project, name)[0]
+        self.kind = (
+            "analysis" if name in project.analyses else layout.figure_names(project, name)[0]
+        )
         self.check = self.results.record("check.json") if "check.json" in self.results else {}
 
     @property
@@ -63,7 +65,9 @@ class Section:
         """Each parameter's name, mean and interval, exact where possible."""
         summary = self.results.best_summary
         cells = tables.estimate_cells(summary)
-        return list(zip(map(short_name, summary.index), cells["mean"], cells["interval"], strict=True))
+        return list(
+            zip(map(short_name, summary.index), cells["mean"], cells["interval"], strict=True)
+        )
 
     @property
     def main_estimates(self) -> list[tuple[str, str, str]]:
@@ -75,12 +79,10 @@ class Section:
         png = (layout.FIGURES / self.name / f"{figure}.png").read_bytes()
         caption = " ".join((layout.CAPTIONS / f"{figure}.rst").read_text(encoding="utf-8").split())
         subject = self.results.model["formula"] if self.kind == "analysis" else self.name
-        return Picture(
-            f"data:image/png;base64,{base64.b64encode(png).decode()}",
-            *struct.unpack(">II", png[16:24]),
-            caption=caption,
-            alt=f"Chart for {subject}. {caption.split('. ')[0]}.",
-        )
+        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        width, height = struct.unpack(">II", png[16:24])
+        alt = f"Chart for {subject}. {caption.split('. ')[0]}."
+        return Picture(source, width, height, caption, alt)
 
     @property
     def slider(self) -> dict[str, Any]:
@@ -96,7 +98,7 @@ class Section:
             "axis": _shortened(view["axis"]),
             "xLabel": labels.get(view["axis"]["name"], view["axis"]["name"]),
             "yLabel": labels.get(model["response"], model["response"]),
-            "names": [labels.get(name, short_name(name)) for name in names],
+            "names": [labels.get(name, f"β of {short_name(name)}") for name in names],
             "truth": [model["truth"].get(name) for name in names],
         }
 

@@ -24,20 +24,31 @@ def estimates(results: Results) -> Table:
                 for name, value in summary["p_positive"].items()
             ]
     columns = ["mean", "sd", "lower", "median", "upper", "p_positive"]
-    parts = [part[columns].add_prefix(f"{source.lower()}_") for source, part in results.summaries.items()]
+    parts = [
+        part[columns].add_prefix(f"{source.lower()}_") for source, part in results.summaries.items()
+    ]
     data = pd.concat(parts, axis=1)
     if truth:
-        shown["Truth"] = [f"{truth[name]:g}".replace("-", "−") if name in truth else "" for name in names]
+        shown["Truth"] = [
+            f"{truth[name]:g}".replace("-", "−") if name in truth else "" for name in names
+        ]
         data["truth"] = pd.Series(truth)
     caption = "Estimates. MCMC figures stop at the digit that Monte Carlo error reaches."
-    return Table(caption if "MCMC" in results.summaries else "Estimates.", shown, data.reset_index(), grouped=True)
+    return Table(
+        caption if "MCMC" in results.summaries else "Estimates.",
+        shown,
+        data.reset_index(),
+        grouped=True,
+    )
 
 
 def estimate_cells(summary: pd.DataFrame) -> dict[str, list[str]]:
     units = (summary["upper"] - summary["lower"]) / 200
     if "mcse_mean" in summary:
         units = units.clip(lower=summary["mcse_mean"])
-    cells = {key: list(map(rounded, summary[key], units)) for key in ("mean", "sd", "lower", "upper")}
+    cells = {
+        key: list(map(rounded, summary[key], units)) for key in ("mean", "sd", "lower", "upper")
+    }
     return cells | {"interval": list(map("{} to {}".format, cells["lower"], cells["upper"]))}
 
 
@@ -51,8 +62,10 @@ def priors(results: Results) -> Table:
     }
     caption = "Priors."
     if "auto" in model["prior"]["families"]:
-        caption += " The automatic ones were scaled to the data and are jointly normal: these are their marginals."
-    return Table(caption, shown, pd.DataFrame({"parameter": list(text), "prior": list(text.values())}), 2)
+        caption += " Automatic ones are jointly normal, scaled to the data, and shown as marginals."
+    return Table(
+        caption, shown, pd.DataFrame({"parameter": list(text), "prior": list(text.values())}), 2
+    )
 
 
 def diagnostics(results: Results) -> Table:
@@ -82,7 +95,10 @@ def sensitivity(results: Results) -> Table:
     data = data[data["parameter"].isin(data["parameter"].unique()[:_MOST_VARIED])]
     units = ((results.best_summary["upper"] - results.best_summary["lower"]) / 200).to_dict()
     chosen = data[data["factor"] == 1]
-    shown = {"Prior varied": list(chosen["varied"]), "Parameter": list(map(short_name, chosen["parameter"]))}
+    shown = {
+        "Prior varied": list(chosen["varied"]),
+        "Parameter": list(map(short_name, chosen["parameter"])),
+    }
     for factor, heading in {0.1: "10 times narrower", 1: "As chosen", 10: "10 times wider"}.items():
         rows = data[data["factor"] == factor][["parameter", "median", "lower", "upper"]].to_numpy()
         shown[heading] = [
@@ -113,15 +129,27 @@ def predictions(results: Results) -> Table:
         shown[f"{interval}, untransformed"] = span("response_", wide)
     shown["Note"] = ["extrapolated" * bool(flag) for flag in data["extrapolated"]]
     caption = f"Predictions of {results.model['response']}"
-    caption += f", for the first {len(data)} of {record['rows']:,} rows" * (len(data) < record["rows"])
+    caption += f", for the first {len(data)} of {record['rows']:,} rows" * (
+        len(data) < record["rows"]
+    )
     caption += f". Outside the range of the data: {record['extrapolated']:,}"
     caption += f". Left empty for missing values: {record['empty']:,}" * bool(record["empty"])
-    return Table(f"{caption}.", shown, pd.concat([pd.DataFrame(predictors), data], axis=1), 1 + len(predictors))
+    return Table(
+        f"{caption}.",
+        shown,
+        pd.concat([pd.DataFrame(predictors), data], axis=1),
+        1 + len(predictors),
+    )
 
 
 def comparison(results: Results) -> Table:
     data = results.table(f"{results.name}.csv")
-    headings = {"elpd_loo": "elpd", "elpd_se": "SE", "elpd_diff": "Difference", "diff_se": "SE of difference"}
+    headings = {
+        "elpd_loo": "elpd",
+        "elpd_se": "SE",
+        "elpd_diff": "Difference",
+        "diff_se": "SE of difference",
+    }
     headings |= {"log_evidence": "Log evidence", "log_bayes_factor": "Log Bayes factor"}
     shown = {"Analysis": list(data["analysis"])}
     shown |= {name: [rounded(value, 0.1) for value in data[key]] for key, name in headings.items()}
@@ -153,7 +181,10 @@ def calibration(results: Results) -> Table:
 def words(caption: str, headings: list[str], rows: list[tuple[Any, ...]]) -> Table:
     """A table that is the same to read and to store."""
     data = pd.DataFrame(rows, columns=headings)
-    shown = {name: [ABSENT if row[i] is None else str(row[i]) for row in rows] for i, name in enumerate(headings)}
+    shown = {
+        name: [ABSENT if row[i] is None else str(row[i]) for row in rows]
+        for i, name in enumerate(headings)
+    }
     return Table(caption, shown, data, len(headings))
 
 

@@ -11,10 +11,19 @@ from pathlib import Path
 from veribayes import store
 from veribayes.caches import prepare_caches
 from veribayes.errors import InputError, ModelWarning
-from veribayes.stages import ERROR_MARK, PLAN_VARIABLE, THREADS_VARIABLE
+from veribayes.jobs import BRIEF_VARIABLE, ERROR_MARK, PLAN_VARIABLE, THREADS_VARIABLE
 
 # Several jobs rebuild each model, and one of them is enough to warn the terminal.
-_QUIET = {"fit", "compare", "sequential", "replicates"}
+_QUIET = {"fetch", "fit", "compare", "sequential", "replicates"}
+_ACTIVITIES = {
+    "fetch": "Reading the table",
+    "exact": "Computing the exact posterior",
+    "fit": "Sampling (the first model of its kind is compiled first)",
+    "compare": "Checking the draws",
+    "robust": "Cross-validating",
+    "figures": "Drawing",
+    "report": "Writing the report",
+}
 
 
 def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
@@ -22,6 +31,8 @@ def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
     prepare_caches()
     settings = store.read_json(Path(os.environ[PLAN_VARIABLE]))["settings"][f"{stage}/{name}"]
     subject = stage if name == "all" and stage in {"report", "verdict"} else f"'{name}'"
+    if BRIEF_VARIABLE in os.environ and stage in _ACTIVITIES:
+        print(f"{_ACTIVITIES[stage]} ...", file=sys.stderr)
     gc.disable()  # imports make many objects and no garbage
     run = import_module(f"veribayes.stages.{stage}").run
     gc.freeze()

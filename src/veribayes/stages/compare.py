@@ -1,4 +1,4 @@
-"""Hold the draws to the exact posterior. This succeeds whatever it finds, so the finding is kept."""
+"""Hold the draws to the exact posterior. The job succeeds whatever it finds, to keep the finding."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from veribayes.stages.inputs import rebuild
 def run(name: str, model: dict[str, Any]) -> None:
     folder = layout.ANALYSES / name
     check = rebuild(model).check(store.read_draws(folder / "posterior.nc"))
-    store.write_csv(folder / "mcmc.csv", check.table.loc[:, :"p_positive"])  # type: ignore[misc]
+    store.write_csv(folder / "mcmc.csv", check.table.loc[:, :"p_positive"])
     store.write_json(
         folder / "check.json",
         {"verdict": check.verdict, "messages": check.messages, "warnings": check.warnings}

@@ -32,7 +32,9 @@ def run(name: str, model: dict[str, Any], seed: int, sensitivity: bool) -> None:
     views["draws"] = exact.draws(seed, chains=1, draws=200).coefficients
 
     store.write_csv(folder / "exact.csv", exact.summary())
-    store.write_csv(folder / "sensitivity.csv", varied.table if varied else pd.DataFrame(columns=["varied"]))
+    store.write_csv(
+        folder / "sensitivity.csv", varied.table if varied else pd.DataFrame(columns=["varied"])
+    )
     store.write_parquet(folder / "loo.parquet", pointwise)
     store.write_json(folder / "views.json", views, indent=None)
     store.write_json(folder / "model.json", record)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from veribayes import data, layout, store
+from veribayes import files, layout, store
 from veribayes.config.datasets import without_secrets
-from veribayes.data.download import download
-from veribayes.data.read import read_table
 from veribayes.errors import InputError
+from veribayes.files.download import download
+from veribayes.files.read import read_table
 from veribayes.pipeline.plan import checksum
 
 _CREDITS = {"iris": "Iris (Anderson 1935; Fisher 1936), from scikit-learn's copy"}
@@ -26,7 +26,7 @@ def run(
         file = download(url, sha256.lower(), layout.DATA / "downloads")
         source = without_secrets(url)
     elif builtin:
-        file, source = Path(data.__file__).with_name(f"{builtin}.csv"), _CREDITS[builtin]
+        file, source = Path(files.__file__).with_name(f"{builtin}.csv"), _CREDITS[builtin]
     else:
         file, source = Path(str(path)).expanduser(), str(path)
     table = read_table(file, **reading)
@@ -36,4 +36,6 @@ def run(
     if sha256 and digest != sha256.lower():
         raise InputError(f"{source} has the SHA-256 {digest}, not {sha256}.")
     store.write_parquet(layout.table_of(name), table)
-    store.write_json(layout.DATA / f"{name}.json", {"source": source, "sha256": digest, "rows": len(table)})
+    store.write_json(
+        layout.DATA / f"{name}.json", {"source": source, "sha256": digest, "rows": len(table)}
+    )

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from veribayes import layout, store
-from veribayes.stages import THREADS_VARIABLE
+from veribayes.jobs import THREADS_VARIABLE
 from veribayes.stages.inputs import rebuild
 
 

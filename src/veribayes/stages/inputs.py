@@ -8,7 +8,8 @@ from veribayes.model import Model
 
 def rebuild(model: dict[str, Any]) -> Model:
     """The model, from its dataset's table and its settings. That is cheap, and needs no pickle."""
-    return Model(**model | {"data": layout.table_of(model["data"])})
+    arguments: dict[str, Any] = model | {"data": layout.table_of(model["data"])}
+    return Model(**arguments)
 
 
 def dataset_record(model: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,11 @@ ROWS_IN_REPORT = 30
 
 
 def run(name: str, model: dict[str, Any], new: str) -> None:
-    folder, regression, rows = layout.ANALYSES / name, rebuild(model), as_frame(layout.table_of(new))
+    folder, regression, rows = (
+        layout.ANALYSES / name,
+        rebuild(model),
+        as_frame(layout.table_of(new)),
+    )
     if regression.spec.likelihood.gaussian:
         predictions = regression.exact().predict(rows)
     else:

@@ -19,7 +19,7 @@ def run(name: str, model: dict[str, Any], seed: int) -> None:
     tree = store.read_draws(folder / "posterior.nc")
     draws, loo = regression.read_draws(tree), regression.loo(tree)
     pointwise = pointwise_table(regression.design, loo)
-    record = describe(regression, dataset_record(model)) | {
+    record: dict[str, Any] = describe(regression, dataset_record(model)) | {
         "method": None,
         "log_evidence": None,
         "r2": draws.r2(regression.design, regression.reduction),

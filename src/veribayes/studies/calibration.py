@@ -1,4 +1,4 @@
-"""Judge calibration ranks against simultaneous ECDF bands (Säilynoja, Bürkner and Vehtari, 2022)."""
+"""Judge calibration ranks against simultaneous ECDF bands."""
 
 from dataclasses import dataclass
 
@@ -53,7 +53,9 @@ def judge(replicates: pd.DataFrame) -> Calibrated:
     ]
     if failed:
         cause = replicates["error"].drop(ranks.index).iloc[0]
-        messages.insert(0, f"{failed:,} of {len(replicates):,} replicates failed. The first: {cause}")
+        messages.insert(
+            0, f"{failed:,} of {len(replicates):,} replicates failed. The first: {cause}"
+        )
     if diverged := int((replicates["divergences"] > 0).sum()):
         messages.append(f"{diverged:,} of {len(replicates):,} replicates had a divergence.")
     if not inside.all() or failed > _MOST_FAILED * len(replicates):
@@ -72,7 +74,9 @@ def simultaneous_band(count: int, level: float) -> tuple[Array, Array]:
     safe, unsafe = level / len(POINTS), level
     for _ in range(10):
         middle = np.sqrt(safe * unsafe)
-        safe, unsafe = (middle, unsafe) if _stays(count, *band(middle)) >= 1 - level else (safe, middle)
+        safe, unsafe = (
+            (middle, unsafe) if _stays(count, *band(middle)) >= 1 - level else (safe, middle)
+        )
     return band(safe)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from veribayes.data.response import response_transform
 from veribayes.data.design import Design
+from veribayes.data.response import response_transform
 from veribayes.draws import LeaveOneOut
 from veribayes.errors import InputError, listing
 
@@ -34,7 +34,10 @@ def pointwise_table(design: Design, loo: LeaveOneOut) -> pd.DataFrame:
         log_jacobian = transform.log_slope(observed) if transform else unknown
     return pd.DataFrame(
         {"row": design.table.index, "observed": observed, "elpd": loo.pointwise}
-        | {"log_jacobian": log_jacobian, "pareto_k": np.nan if loo.pareto_k is None else loo.pareto_k}
+        | {
+            "log_jacobian": log_jacobian,
+            "pareto_k": np.nan if loo.pareto_k is None else loo.pareto_k,
+        }
     )
 
 
@@ -43,7 +46,10 @@ def compare(candidates: list[Candidate]) -> tuple[pd.DataFrame, list[str]]:
     rows = {one.name: one.pointwise.sort_values("row", kind="stable") for one in candidates}
     rescale = len({one.response for one in candidates}) > 1
     _require_comparable(candidates, rows, rescale)
-    gains = {name: table["log_jacobian"].to_numpy() if rescale else np.zeros(1) for name, table in rows.items()}
+    gains = {
+        name: table["log_jacobian"].to_numpy() if rescale else np.zeros(1)
+        for name, table in rows.items()
+    }
     scores = {name: LeaveOneOut(rows[name]["elpd"].to_numpy() + gains[name]) for name in rows}
     ranked = sorted(candidates, key=lambda one: -scores[one.name].elpd)
     lines = []
@@ -86,15 +92,24 @@ def _conclude(table: pd.DataFrame, ranked: list[Candidate], rescaled: bool) -> l
         f"elpd, with a standard error of {error:.1f}: {clarity}."
     ]
     if rescaled:
-        notes.append("Scores include each transform's Jacobian. R² stays on each model's own scale.")
+        notes.append(
+            "Scores include each transform's Jacobian. R² stays on each model's own scale."
+        )
     if names := [one.name for one in ranked if one.log_evidence is None]:
-        notes.append(f"There is no Bayes factor for {listing(names)}: it needs proper priors and a normal likelihood.")
-    if names := [one.name for one in ranked if one.prior_from_data and one.log_evidence is not None]:
+        notes.append(
+            f"There is no Bayes factor for {listing(names)}: it needs proper priors and a "
+            "normal likelihood."
+        )
+    if names := [
+        one.name for one in ranked if one.prior_from_data and one.log_evidence is not None
+    ]:
         notes.append(
             f"The `auto` priors of {listing(names)} were taken from the data, so their Bayes "
             "factors are only a rough guide."
         )
     for one in ranked:
         if poor := int((one.pointwise["pareto_k"] > UNRELIABLE_K).sum()):
-            notes.append(f"{one.name}'s elpd is unreliable at {poor} rows, where Pareto k exceeds 0.7.")
+            notes.append(
+                f"{one.name}'s elpd is unreliable at {poor} rows, where Pareto k exceeds 0.7."
+            )
     return notes

@@ -27,6 +27,8 @@ def replicate_response(
     """A simulated response for each draw, as (draw, row)."""
     shape = (len(draws.sigma), len(predictors))
     gaussian = np.isinf(draws.nu).all()
-    noise = random.standard_normal(shape) if gaussian else random.standard_t(draws.nu[:, None], shape)
+    noise = (
+        random.standard_normal(shape) if gaussian else random.standard_t(draws.nu[:, None], shape)
+    )
     scale = draws.sigma[:, None] / np.sqrt(1 if weights is None else weights)
     return np.asarray(draws.coefficients @ predictors.T + scale * noise)

@@ -38,7 +38,9 @@ def prior_sensitivity(solution: Solution, interval: Interval) -> Sensitivity:
                 other = Solution(solution.reduction, prior)
                 gain = other.log_evidence - solution.log_evidence
                 summary = summarise(other, interval).reset_index()
-                summaries.append(summary.assign(varied=varied, factor=factor, log_bayes_factor=gain))
+                summaries.append(
+                    summary.assign(varied=varied, factor=factor, log_bayes_factor=gain)
+                )
         if summaries:
             parts.append(pd.concat(summaries, ignore_index=True))
             conclusions += _conclude(parts[-1], subject)
@@ -61,24 +63,25 @@ def _conclude(table: pd.DataFrame, subject: str) -> list[str]:
     width = (chosen["upper"] - chosen["lower"]).to_numpy()
     moved = np.abs(near["median"].to_numpy() - chosen["median"].to_numpy()) / width
     flipped = near[_side_of_zero(near).to_numpy() != _side_of_zero(chosen).to_numpy()]
-    nearest = flipped.sort_values("factor", key=lambda factor: np.abs(np.log(factor)), kind="stable")
+    nearest = flipped.sort_values(
+        "factor", key=lambda factor: np.abs(np.log(factor)), kind="stable"
+    )
     changes = [
         f"{row['parameter']} at {row['factor']:.2g} times the width"
         for _, row in nearest.drop_duplicates("parameter").iterrows()
     ]
     best = table.iloc[int(table["log_bayes_factor"].to_numpy().argmax())]
     edge = {FACTORS[0]: " or less", FACTORS[-1]: " or more"}.get(best["factor"], "")
+    zero = (
+        f"Whether the interval excludes zero changes for {listing(changes, 6)}."
+        if changes
+        else "No interval changes its side of zero."
+    )
     return [
-        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, the median that moves most is "
-        f"that of {near['parameter'].iloc[int(moved.argmax())]}, by {moved.max():.0%} of its "
-        "interval. "
-        + (
-            f"Whether the interval excludes zero changes for {listing(changes, 6)}."
-            if changes
-            else "No interval changes its side of zero."
-        )
-        + f" The evidence favours {best['factor']:.2g} times the chosen width{edge}, by a log Bayes "
-        f"factor of {best['log_bayes_factor']:.2f}."
+        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, the median that moves most "
+        f"is that of {near['parameter'].iloc[int(moved.argmax())]}, by {moved.max():.0%} of its "
+        f"interval. {zero} The evidence favours {best['factor']:.2g} times the chosen width{edge}, "
+        f"by a log Bayes factor of {best['log_bayes_factor']:.2f}."
     ]
 
 

@@ -77,7 +77,7 @@ def along(design: Design, name: str | None, coefficients: Array) -> dict[str, An
 
 def _typical(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """An observed value, so that it is valid wherever the column is used."""
-    if values.dtype.kind in "iufMm":
+    if values.dtype.kind in "iufM":
         return values.sort_values().iloc[[len(values) // 2]].reset_index(drop=True)
     return values.mode().iloc[:1]
 
@@ -86,7 +86,7 @@ def _grids(values: "pd.Series[Any]") -> list["pd.Series[Any]"]:
     """From the best to the safest: past each end, end to end, and observed values only."""
     observed = values.iloc[:: 1 + len(values) // 500].drop_duplicates().sort_values()
     low, high = values.min(), values.max()
-    if values.dtype.kind in "Mm":
+    if values.dtype.kind == "M":
         return [low + (high - low) * pd.Series(np.linspace(0, 1, _GRID)), observed]
     low, high = float(low), float(high)
     margin = 10 ** np.floor(np.log10(high - low or abs(high) or 1)) / 10
@@ -96,5 +96,7 @@ def _grids(values: "pd.Series[Any]") -> list["pd.Series[Any]"]:
 def _positions(values: "pd.Series[Any]", levels: list[Any]) -> Array:
     """Where values go on an axis. Dates are days from 1970, as in the design and in matplotlib."""
     if levels:
-        return values.astype(object).map({level: i for i, level in enumerate(levels)}).to_numpy(float)
+        return (
+            values.astype(object).map({level: i for i, level in enumerate(levels)}).to_numpy(float)
+        )
     return as_number(values).to_numpy(float)

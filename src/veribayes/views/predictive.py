@@ -18,7 +18,9 @@ REPLICATES = 40
 MOST_DENSITIES = 60
 
 
-def simulated_quantiles(design: Design, draws: Draws, random: np.random.Generator) -> dict[str, Any]:
+def simulated_quantiles(
+    design: Design, draws: Draws, random: np.random.Generator
+) -> dict[str, Any]:
     """The distribution of the response in the data, and in data simulated from some draws."""
     shown = design.take(shown_rows(design))
     some = draws.take(np.linspace(0, len(draws.sigma) - 1, REPLICATES).astype(int))
@@ -54,7 +56,7 @@ def densities(solution: Solution) -> dict[str, dict[str, Array]]:
     parts: list[tuple[list[str], Distribution]] = [(names[: len(rows)], solution.marginals(rows))]
     if not isinstance(solution.noise, KnownNoise):
         parts.append((["sigma"], solution.noise))
-    found = {}
+    found: dict[str, dict[str, Array]] = {}
     for labels, distribution in parts:
         far_low, low, high, far_high = (
             distribution.quantile(np.array([level])) for level in (2e-4, 0.025, 0.975, 1 - 2e-4)

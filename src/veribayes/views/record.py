@@ -51,7 +51,10 @@ def describe(model: Model, dataset: dict[str, Any]) -> dict[str, Any]:
 def describe_loo(loo: LeaveOneOut) -> dict[str, Any]:
     record: dict[str, Any] = {"elpd": loo.elpd, "se": loo.se}
     if loo.pareto_k is not None:
-        record |= {"largest_k": loo.pareto_k.max(), "unreliable": (loo.pareto_k > UNRELIABLE_K).sum()}
+        record |= {
+            "largest_k": loo.pareto_k.max(),
+            "unreliable": (loo.pareto_k > UNRELIABLE_K).sum(),
+        }
     return record
 
 
@@ -81,7 +84,9 @@ def _truth(model: Model, truth: dict[str, Any] | None) -> dict[str, Any]:
         return {"truth": {}}
     values: dict[str, float] = {}
     if set(truth["coefficients"]) <= set(model.design.terms):
-        values = {f"coef[{term}]": truth["coefficients"].get(term, 0.0) for term in model.design.terms}
+        values = {
+            f"coef[{term}]": truth["coefficients"].get(term, 0.0) for term in model.design.terms
+        }
     if (truth["nu"] is None) == model.spec.likelihood.gaussian and not model.spec.weights:
         values |= {"sigma": truth["sigma"]} | ({"nu": truth["nu"]} if truth["nu"] else {})
     widths, known = set(model.prior.marginals()[1]), model.prior.known_sigma

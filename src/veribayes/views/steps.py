@@ -33,7 +33,7 @@ def step_views(
     rows = axis.pop("rows")
     proper = [(n, solution) for n, solution in steps if solution]
     settled = next((solution for n, solution in proper if n >= _SETTLED), final)
-    chosen = _chosen([n for n, _ in proper])
+    chosen = _chosen([n for n, _ in proper], 5 if size == 2 else 6)
     views = []
     for n, solution in steps:
         view: dict[str, Any] = {"n": n}
@@ -41,7 +41,10 @@ def step_views(
             paths = solution.marginals(np.eye(size)[:MOST_PATHS])
             # The same random numbers at each step let the lines move smoothly.
             lines = solution.sample(np.random.default_rng(0), LINES)[0] @ rows.T
-            view |= {"estimate": solution.centre[:MOST_PATHS], "interval": interval_of(paths, interval)}
+            view |= {
+                "estimate": solution.centre[:MOST_PATHS],
+                "interval": interval_of(paths, interval),
+            }
             view |= {"curve": rows @ solution.centre, "lines": lines}
             if size == 2:
                 window = _window([solution, settled, final])
@@ -52,9 +55,10 @@ def step_views(
     return {"axis": axis, "steps": views, "chosen": chosen, "terms": design.terms[:MOST_PATHS]}
 
 
-def _chosen(steps: list[int]) -> list[int]:
-    later = [n for n in steps[3:-1] if n >= np.sqrt(steps[-1] * max(steps[:3]))]
-    return sorted({*steps[:3], *later[:1], steps[-1]})
+def _chosen(steps: list[int], count: int) -> list[int]:
+    """The first three steps, then log-spaced ones up to the last."""
+    later = np.geomspace(max(steps[:3]) or 1, steps[-1], count - 2)
+    return sorted({*steps[:3], *(min(steps, key=lambda n: abs(n - aim)) for aim in later)})
 
 
 def _root(solution: Solution, sigma: float) -> Array:
@@ -73,13 +77,17 @@ def _heat_maps(
     design: Design, n: int, solution: Solution, window: Array, sigma: float
 ) -> dict[str, Array]:
     """The posterior and the newest row's likelihood, each in hundredths of its peak."""
-    grid = np.stack(np.meshgrid(*np.linspace(*window, _PIXELS).T), axis=-1)
+    grid = np.stack(np.meshgrid(*np.linspace(window[0], window[1], _PIXELS).T), axis=-1)
     noise, density = solution.noise, np.zeros(grid.shape[:2])
     for weight, node in zip(noise.weights, noise.nodes, strict=True):
         if weight > 1e-5:
             squares = (solution.whiten(grid, np.array(node)) ** 2).sum(axis=-1)
             gaussian = np.isinf(noise.dof)
-            kernel = np.exp(-squares / 2) if gaussian else (1 + squares / noise.dof) ** (-1 - noise.dof / 2)
+            kernel = (
+                np.exp(-squares / 2)
+                if gaussian
+                else (1 + squares / noise.dof) ** (-1 - noise.dof / 2)
+            )
             density += weight * kernel / solution.spectrum.conditional(np.array(node))[1].prod()
     maps = {"posterior": density / max(density.max(), 1e-300)}
     if n:

@@ -9,9 +9,9 @@ from statistics import median_high
 
 import pandas as pd
 
-from veribayes.data.cells import MISSING
-from veribayes.data.dates import DATE
 from veribayes.errors import InputError
+from veribayes.files.cells import MISSING
+from veribayes.files.dates import DATE
 
 type Rows = dict[int, list[str]]
 """Cells without stray spaces, by line number. Blank rows are left out."""

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from veribayes.data.doubt import Doubt
+from veribayes.files.doubt import Doubt
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _GAP = r"[-/., 年月日]+"

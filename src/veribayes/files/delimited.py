@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from veribayes.config.datasets import Reading
-from veribayes.data import header
-from veribayes.data.grid import Grid
 from veribayes.errors import InputError
+from veribayes.files import header
+from veribayes.files.grid import Grid
 
 # The comma comes late, since it also turns up inside numbers and names.
 _SEPARATORS = "\t;|, "

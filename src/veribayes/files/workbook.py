@@ -14,10 +14,10 @@ from python_calamine import (
 )
 
 from veribayes.config.datasets import Reading
-from veribayes.data import header
-from veribayes.data.grid import Grid
-from veribayes.data.origin import Origin
 from veribayes.errors import InputError, did_you_mean, listing
+from veribayes.files import header
+from veribayes.files.grid import Grid
+from veribayes.files.origin import Origin
 
 
 def read_workbook(path: Path, reading: Reading, origin: Origin) -> Grid:

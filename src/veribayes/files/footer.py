@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from veribayes.config.datasets import Reading
-from veribayes.data import cells, header, numerals
-from veribayes.data.doubt import Doubt
-from veribayes.data.origin import Origin
 from veribayes.errors import InputError
+from veribayes.files import cells, header, numerals
+from veribayes.files.doubt import Doubt
+from veribayes.files.origin import Origin
 
 _SEARCHED_ROWS = 30
 _SUM = (

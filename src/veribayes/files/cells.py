@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from veribayes.config.datasets import Reading
-from veribayes.data import dates, numerals
+from veribayes.files import dates, numerals
 
 # Missing among numbers and dates. Among text these are levels: NA is also North America.
 MISSING = r"(?i:n[./]?a\.?|<na>|-?nan|nat|null|(?-i:None|NONE)|missing|\\n|\?+|\.+|[-–—]+)"

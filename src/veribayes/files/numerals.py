@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from veribayes.config.datasets import Reading
-from veribayes.data.doubt import Doubt
+from veribayes.files.doubt import Doubt
 
 _PLAIN = str.maketrans("−–’０１２３４５６７８９．－＋", "--'0123456789.-+")
 _CURRENCY = r"(?:R?\$|[€£¥₹])"

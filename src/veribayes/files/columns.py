@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from veribayes.config.datasets import Reading
-from veribayes.data import cells
-from veribayes.data.doubt import Doubt
-from veribayes.data.origin import Origin, locate, source
 from veribayes.errors import InputError, did_you_mean, listing
+from veribayes.files import cells
+from veribayes.files.doubt import Doubt
+from veribayes.files.origin import Origin, locate, source
 
 
 def find(frame: pd.DataFrame, name: str) -> str | None:

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from veribayes import InputError, ModelWarning, read_table
-from veribayes.data.columns import column
-from veribayes.data.origin import locate
+from veribayes.files.columns import column
+from veribayes.files.origin import locate
 
 pytestmark = pytest.mark.filterwarnings("error")
 

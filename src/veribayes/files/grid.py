@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from veribayes.config.datasets import Reading
-from veribayes.data import cells, header
-from veribayes.data.footer import Footer
-from veribayes.data.origin import Origin
 from veribayes.errors import InputError
+from veribayes.files import cells, header
+from veribayes.files.footer import Footer
+from veribayes.files.origin import Origin
 
 _UNIT = r"-*|\([^\d].*\)|\[.*\]"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from veribayes import InputError, ModelWarning, read_table
-from veribayes.data.origin import locate
+from veribayes.files.origin import locate
 
 pytestmark = pytest.mark.filterwarnings("error")
 

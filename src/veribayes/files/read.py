@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from veribayes.config.datasets import Reading
-from veribayes.data import cells, numerals
-from veribayes.data.delimited import read_delimited
-from veribayes.data.doubt import Doubt
-from veribayes.data.grid import Grid, table_rows
-from veribayes.data.origin import Origin
-from veribayes.data.parquet import read_parquet
 from veribayes.errors import InputError, ModelWarning, did_you_mean, listing
+from veribayes.files import cells, numerals
+from veribayes.files.delimited import read_delimited
+from veribayes.files.doubt import Doubt
+from veribayes.files.grid import Grid, table_rows
+from veribayes.files.origin import Origin
+from veribayes.files.parquet import read_parquet
 
 _PARQUET, _GZIP, _WORKBOOKS = b"PAR1", b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -65,7 +65,7 @@ def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
         columns = [column.set_axis(lines) for column in columns]
         return _typed(_named(names, columns, origin), reading, origin, "."), origin
     if start in _WORKBOOKS:
-        from veribayes.data.workbook import read_workbook
+        from veribayes.files.workbook import read_workbook
 
         grid = read_workbook(path, reading, origin)
     else:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from veribayes.data.origin import Origin
+from veribayes.files.origin import Origin
 
 
 def read_parquet(path: Path) -> tuple[list[str], list[pd.Series], Origin | None]:

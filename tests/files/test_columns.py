@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from veribayes import InputError, ModelWarning, read_table
-from veribayes.data.columns import column, find, look_alikes
-from veribayes.data.origin import locate, source
+from veribayes.files.columns import column, find, look_alikes
+from veribayes.files.origin import locate, source
 
 DAY = np.datetime64("2024-03-01")
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from veribayes import InputError
-from veribayes.data.download import download
+from veribayes.files.download import download
 
 CONTENT = b"x,y\n1,2\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -1,0 +1,6 @@
+"""What a run and its jobs tell each other, through the environment and the logs."""
+
+PLAN_VARIABLE = "VERIBAYES_PLAN"
+THREADS_VARIABLE = "VERIBAYES_THREADS"
+BRIEF_VARIABLE = "VERIBAYES_BRIEF"  # Snakemake is quiet, so jobs say what they are doing
+ERROR_MARK = "Error in "
