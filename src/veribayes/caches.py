@@ -2,34 +2,33 @@
 
 import os
 import tempfile
+from functools import cache
 from pathlib import Path
 
 
-def prepare_caches() -> None:
-    """Call before importing PyTensor, numba or matplotlib, which read these settings once.
+@cache
+def prepare_caches() -> Path:
+    """Call before importing numba, PyTensor or matplotlib, which read these settings once.
 
-    Settings that the user has made are kept.
+    Returns the cache's folder. Settings that the user has made are kept.
     """
-    chosen = os.environ.get("VERIBAYES_CACHE")
-    if chosen:
+    home = Path.home()
+    homeless = not (home.is_dir() and os.access(home, os.W_OK))
+    if chosen := os.environ.get("VERIBAYES_CACHE"):
         root = Path(chosen)
-    elif "SLURM_JOB_ID" in os.environ or not _writable(Path.home()):
+    elif homeless or "SLURM_JOB_ID" in os.environ:
         # Each node compiles for its own processor, and locks are unreliable on shared disks.
         root = _private_temporary_folder()
     else:
-        root = Path.home() / ".cache" / "veribayes"
+        root = home / ".cache" / "veribayes"
     root.mkdir(parents=True, exist_ok=True)
     os.environ.setdefault("NUMBA_CACHE_DIR", str(root / "numba"))
-    flags = os.environ.get("PYTENSOR_FLAGS", "")
-    if "base_compiledir" not in flags:
-        os.environ["PYTENSOR_FLAGS"] = f'base_compiledir="{root / "pytensor"}",{flags}'.rstrip(",")
-    if not _writable(Path.home()):
+    if homeless:
         os.environ.setdefault("MPLCONFIGDIR", str(root / "matplotlib"))
         os.environ.setdefault("XDG_CACHE_HOME", str(root))
-
-
-def _writable(folder: Path) -> bool:
-    return folder.is_dir() and os.access(folder, os.W_OK)
+        flags = os.environ.get("PYTENSOR_FLAGS", "")  # of two equal flags, the later one wins
+        os.environ["PYTENSOR_FLAGS"] = f'base_compiledir="{root / "pytensor"}",{flags}'.rstrip(",")
+    return root
 
 
 def _private_temporary_folder() -> Path:

@@ -15,7 +15,7 @@ rule exact:
     log:
         LOGS / "exact/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("exact")),
+        name=one_of(plan.names("exact")),
     priority: 1
     group:
         "summaries"
@@ -40,7 +40,7 @@ rule sequential:
     log:
         LOGS / "sequential/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("sequential")),
+        name=one_of(plan.names("sequential")),
     group:
         "summaries"
     conda:
@@ -66,7 +66,7 @@ rule predict:
     log:
         LOGS / "predict/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("predict")),
+        name=one_of(plan.names("predict")),
     priority: 1
     group:
         "summaries"
@@ -90,7 +90,7 @@ rule fit:
     log:
         LOGS / "fit/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("fit")),
+        name=one_of(plan.names("fit")),
     conda:
         ENVIRONMENT
     threads: lambda wildcards: needs.threads(project.analyses[wildcards.name])
@@ -113,7 +113,7 @@ rule compare:
     log:
         LOGS / "compare/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("compare")),
+        name=one_of(plan.names("compare")),
     group:
         "summaries"
     conda:
@@ -140,7 +140,7 @@ rule robust:
     log:
         LOGS / "robust/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("robust")),
+        name=one_of(plan.names("robust")),
     group:
         "summaries"
     conda:

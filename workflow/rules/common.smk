@@ -1,5 +1,4 @@
 import re
-import sys
 from pathlib import Path
 
 from veribayes import layout
@@ -20,8 +19,8 @@ ENVIRONMENT = "../envs/veribayes.yaml"
 due_logs = []
 
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
-PYTHON = sys.executable
-RUN = "{PYTHON:q} -P -m veribayes.stages {params.stage} {threads} {log:q} {params.job:q}"
+# The interpreter comes through the environment, so that moving it reruns nothing either.
+RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.stages {params.stage} {threads} {log:q} {params.job:q}'
 
 
 onstart:
@@ -44,12 +43,7 @@ def job(stage, name=None):
 
 
 def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def planned(stage):
-    """The names that have a job of this stage."""
-    return [key.split("/")[1] for key in plan.digests if key.startswith(f"{stage}/")]
+    return "|".join(map(re.escape, sorted(names))) or "(?!)"
 
 
 def table(wildcards):

@@ -13,7 +13,7 @@ rule fetch:
     log:
         LOGS / "fetch/{name}.log",
     wildcard_constraints:
-        name=one_of(set(planned("fetch")) - LARGE),
+        name=one_of(plan.names("fetch") - LARGE),
     localrule: True
     conda:
         ENVIRONMENT
@@ -36,7 +36,7 @@ rule simulate:
     log:
         LOGS / "simulate/{name}.log",
     wildcard_constraints:
-        name=one_of(set(planned("simulate")) - LARGE),
+        name=one_of(plan.names("simulate") - LARGE),
     localrule: True
     conda:
         ENVIRONMENT
@@ -51,11 +51,11 @@ rule simulate:
 
 use rule fetch as fetch_large with:
     wildcard_constraints:
-        name=one_of(LARGE.intersection(planned("fetch"))),
+        name=one_of(plan.names("fetch") & LARGE),
     localrule: False
 
 
 use rule simulate as simulate_large with:
     wildcard_constraints:
-        name=one_of(LARGE.intersection(planned("simulate"))),
+        name=one_of(plan.names("simulate") & LARGE),
     localrule: False

@@ -8,7 +8,7 @@ rule comparison:
     log:
         LOGS / "comparison/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("comparison")),
+        name=one_of(plan.names("comparison")),
     priority: 1
     localrule: True
     conda:
@@ -32,7 +32,7 @@ rule sweep:
     log:
         LOGS / "sweep/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("sweep")),
+        name=one_of(plan.names("sweep")),
     conda:
         ENVIRONMENT
     threads: 1
@@ -53,7 +53,7 @@ rule replicates:
     log:
         LOGS / "replicates/{name}/{shard}.log",
     wildcard_constraints:
-        name=one_of(planned("replicates")),
+        name=one_of(plan.names("replicates")),
     conda:
         ENVIRONMENT
     threads: 1
@@ -76,7 +76,7 @@ rule calibration:
     log:
         LOGS / "calibration/{name}.log",
     wildcard_constraints:
-        name=one_of(planned("calibration")),
+        name=one_of(plan.names("calibration")),
     localrule: True
     conda:
         ENVIRONMENT

@@ -1,53 +1,85 @@
-"""The log density and its gradient, compiled once for each structure and kept on disk."""
+"""The log density as a C function, compiled once for each structure and kept on disk.
 
-from collections.abc import Callable
+A later process loads it without importing PyMC, and nutpie calls it without Python.
+"""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-import pymc as pm
-import pytensor
-import pytensor.tensor as pt
+import numba
+import numpy as np
 from filelock import FileLock
-from pytensor.graph.replace import graph_replace
-from pytensor.link.numba.dispatch.basic import numba_njit
+from numba import types
 
-from veribayes.arrays import Array
-from veribayes.mcmc.graph import build, free_values
+from veribayes.caches import prepare_caches
+from veribayes.config.analyses import NU_PRIOR
 from veribayes.mcmc.problem import Problem, Structure
 
-_COMPILED: dict[Structure, Any] = {}
+_DOUBLES = types.CPointer(types.float64)
+_DENSITY = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+_EXPAND = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
+_TRY_ELSEWHERE = 3  # to nutpie, a positive status is a divergence and not an error
+
+_loaded: dict[Structure, Any] = {}
+_examples: dict[str, Problem] = {}
 
 
-def log_density(problem: Problem) -> Callable[[Array], tuple[float, Array]]:
-    """A function from a position to the log density and its gradient."""
-    numbers = tuple(problem.numbers.values())
-    if problem.structure not in _COMPILED:
-        function = _compile(problem)
-        # numba's cache has no lock, and one process can compile for all that start together.
-        with FileLock(pytensor.config.base_compiledir / "veribayes.lock"):
-            function(problem.start, *numbers)
-        _COMPILED[problem.structure] = function
-    compiled = _COMPILED[problem.structure]
-
-    def evaluate(position: Array) -> tuple[float, Array]:
-        value, gradient = compiled(position, *numbers)
-        return float(value), gradient
-
-    return evaluate
+def density_function(problem: Problem) -> Any:
+    """f(size, position, gradient, log density, `problem.packed()`), in nutpie's convention."""
+    if problem.structure not in _loaded:
+        key = hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
+        _examples[key] = problem
+        with FileLock(prepare_caches() / f"{key}.lock"):  # one compiles, and the others wait
+            _loaded[problem.structure] = _load(key)
+        del _examples[key]
+    return _loaded[problem.structure]
 
 
-def _compile(problem: Problem) -> Any:
-    model, position = build(problem), pt.dvector("position")
-    coefficients, *scalars = free_values(model)
-    pieces = {coefficients: position[: position.shape[0] - len(scalars)]}
-    pieces |= {value: position[index - len(scalars)] for index, value in enumerate(scalars)}
-    inputs = {model[name]: model[name].type(name) for name in problem.numbers}
-    value = pm.pytensorf.rewrite_pregrad(model.logp())
-    gradient = pt.concatenate([part.ravel() for part in pt.grad(value, list(pieces))])
-    function = pm.compile(
-        [position, *inputs.values()],
-        graph_replace([value, gradient], pieces | inputs, strict=False),
-        mode="NUMBA",
-        on_unused_input="ignore",
-    )
-    # PyTensor's wrapper reuses its storage and holds the GIL, so chains could not run in threads.
-    return numba_njit(function.vm.jit_fn.py_func, final_function=True, cache=True, nogil=True)
+@cache
+def copy_function() -> Any:
+    """What nutpie calls to turn a position into a stored draw."""
+
+    def copy(size: int, _: int, position: Any, draw: Any, packed: Any) -> int:
+        for index in range(size):
+            draw[index] = position[index]
+        return 0
+
+    with FileLock(prepare_caches() / "copy.lock"):
+        return numba.cfunc(_EXPAND, cache=True)(copy)
+
+
+def _load(key: str) -> Any:
+    def density(size: int, position: Any, gradient: Any, value: Any, packed: Any) -> int:
+        length = int(numba.carray(packed, 1, np.float64)[0])
+        numbers = numba.carray(packed, length, np.float64)
+        log_density, slopes = _graph(key, numba.carray(position, size), numbers)
+        value[0] = total = log_density.item()
+        for index in range(size):
+            gradient[index] = slopes[index]
+            total += slopes[index]
+        return 0 if np.isfinite(total) else _TRY_ELSEWHERE
+
+    density.__qualname__ = f"density_{key}"  # numba names its cache file after this
+    return numba.cfunc(_DENSITY, cache=True)(density)
+
+
+def _graph(key: str, position: Any, packed: Any) -> Any:
+    raise NotImplementedError("only numba calls this, through the overload below")
+
+
+@numba.extending.overload(_graph, prefer_literal=True, strict=False)  # type: ignore[untyped-decorator]
+def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
+    """Runs only when numba finds nothing in its cache."""
+    from veribayes.mcmc.compiler import compile_density
+
+    return compile_density(_examples[key.literal_value])
+
+
+@cache
+def _build() -> str:
+    """All that the machine code depends on, beyond the structure and what numba itself tracks."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return repr((sources, NU_PRIOR, version("pymc"), version("pytensor")))

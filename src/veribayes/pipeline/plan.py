@@ -40,6 +40,10 @@ class Plan:
             settings[f"{stage}/{name}"], digests[f"{stage}/{name}"] = values, _digest(causes)
         return cls(project, settings, digests)
 
+    def names(self, stage: str) -> set[str]:
+        """The names that have a job of this stage."""
+        return {job.partition("/")[2] for job in self.digests if job.startswith(f"{stage}/")}
+
     def save(self, folder: Path) -> Path:
         record = {
             "project": _dump(self.project),

@@ -23,6 +23,7 @@ def begin(
     config_files: Sequence[Path], overrides: Mapping[str, Any], home: Path, on_cluster_node: bool
 ) -> Plan:
     """Read and freeze the config, or stop with a message. `home` holds the Snakefile."""
+    os.environ["VERIBAYES_PYTHON"] = sys.executable
     if on_cluster_node:
         return Plan.load(Path(os.environ[PLAN_VARIABLE]))
     paths = config_files or [DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else home / DEFAULT_CONFIG]

@@ -1,4 +1,4 @@
-"""Hold the draws to the exact posterior. The job succeeds whatever it finds, to keep the finding."""
+"""Hold the draws to the exact posterior. Whatever the verdict, the job succeeds, to keep it."""
 
 from typing import Any
 
