@@ -83,6 +83,12 @@ class Results:
         return f"{interval['probability'] * 100:g}% {kind}"
 
 
+def standalone_name(parameter: str) -> str:
+    """A parameter's name where it could be taken for its column's."""
+    slope = parameter.startswith("coef[") and parameter != "coef[Intercept]"
+    return "β of " * slope + short_name(parameter)
+
+
 def short_name(parameter: str) -> str:
     """A parameter for a reader: without `coef[]`, or the options inside a C()."""
     if not parameter.startswith("coef["):

@@ -1,5 +1,6 @@
 """The exact posterior as users meet it, with labels."""
 
+import html
 import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -107,7 +108,10 @@ class ExactPosterior:
         )
 
     def __repr__(self) -> str:
-        return f"{self._heading()}\n{self.summary()}"
+        return f"{self._heading()}\n{self.summary().to_string(max_rows=30)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self._heading())}</p>{self.summary().to_html(max_rows=30)}"
 
 
 def summarise(solution: Solution, interval: Interval) -> pd.DataFrame:

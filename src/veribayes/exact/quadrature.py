@@ -57,9 +57,10 @@ class IntegratedNoise:
 
     def quantile(self, probability: Array) -> Array:
         start = np.interp(probability, self._cumulative, self.log_nodes)
-        return np.exp(
-            invert(lambda x: (self._cdf(x), self._density(x)), probability, start, 8 * self.step)
+        found = invert(
+            lambda x: (self._cdf(x), self._density(x)), probability, start, 8 * self.step
         )
+        return np.asarray(np.exp(found))
 
     def _log_density(self, log_sigma: Array) -> Array:
         with np.errstate(over="ignore"):

@@ -1,5 +1,6 @@
 """The fit over the data."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -102,21 +103,15 @@ def _bands(axes: Axes, effect: dict[str, Any], colour: str, interval: str) -> No
 
 
 def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None:
-    x, rows = numbers(effect["x"]), numbers(effect["rows"])
+    x, rows = numbers(effect["line_x"]), numbers(effect["rows"])
     if results.draws:
         names = results.model["parameters"][: rows.shape[1]]
         source, colour = "MCMC", MCMC
         coefficients: Array = np.column_stack([results.draws[name].ravel() for name in names])
     else:
         source, colour, coefficients = "exact", EXACT, numbers(results.views["draws"])
-    straight = np.allclose(
-        rows[0] + np.outer((x - x[0]) / (np.ptp(x) or 1), rows[-1] - rows[0]), rows, 1e-9, 0
-    )
-    if straight:
-        x, rows = x[[0, -1]], rows[[0, -1]]
-    lines = (
-        coefficients[:: -(-len(coefficients) // (MOST_LINES if straight else MOST_CURVES))] @ rows.T
-    )
+    most = MOST_LINES if len(x) == 2 else MOST_CURVES
+    lines = coefficients[:: math.ceil(len(coefficients) / most)] @ rows.T
     axes.add_collection(
         LineCollection(
             np.stack([np.broadcast_to(x, lines.shape), lines], axis=-1),  # type: ignore[arg-type]

@@ -139,7 +139,7 @@ def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> 
 
 def _curves(axes: Axes, step: dict[str, Any], view: dict[str, Any], results: Results) -> None:
     axis = view["axis"]
-    x, lines = numbers(axis["x"]), numbers(step["lines"])
+    x, lines = numbers(axis["line_x"]), numbers(step["lines"])
     gaps = np.full((len(lines), 1), np.nan)  # one broken line is much cheaper than many
     axes.plot(
         np.tile([*x, np.nan], len(lines)),

@@ -22,7 +22,7 @@ from veribayes import store
 from veribayes.arrays import Array
 from veribayes.config.project import Figures
 from veribayes.figures.fonts import cjk_family, needs_cjk
-from veribayes.results import short_name
+from veribayes.results import short_name, standalone_name
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 EXACT, MCMC, TRUTH, ALERT = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -70,9 +70,7 @@ class Style:
         return "\n".join(folded)
 
     def parameter(self, name: str, width: int, lines: int = 2) -> str:
-        """A parameter's label where it stands alone, and could be taken for its column."""
-        plain = name in self.settings.labels or name == "coef[Intercept]" or name[:5] != "coef["
-        return self.label(name if plain else f"β of {short_name(name)}", width, lines)
+        return self.label(self.settings.labels.get(name, standalone_name(name)), width, lines)
 
     def save(self, figure: Figure, stem: Path) -> None:
         layout = figure.get_layout_engine()

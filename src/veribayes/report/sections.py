@@ -10,7 +10,7 @@ from veribayes import layout
 from veribayes.config.project import Project
 from veribayes.report import tables
 from veribayes.report.formats import Table
-from veribayes.results import Results, short_name
+from veribayes.results import Results, short_name, standalone_name
 
 _URGENCY = {"fail": 0, "warn": 1}
 _MAIN_ESTIMATES = 5
@@ -98,7 +98,7 @@ class Section:
             "axis": _shortened(view["axis"]),
             "xLabel": labels.get(view["axis"]["name"], view["axis"]["name"]),
             "yLabel": labels.get(model["response"], model["response"]),
-            "names": [labels.get(name, f"β of {short_name(name)}") for name in names],
+            "names": [labels.get(name, standalone_name(name)) for name in names],
             "truth": [model["truth"].get(name) for name in names],
         }
 

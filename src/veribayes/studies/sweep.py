@@ -102,7 +102,8 @@ def conclude(table: pd.DataFrame, probability: float) -> list[str]:
             ratios = f" (S/N {low['signal_to_noise']:.3g} to {high['signal_to_noise']:.3g})"
             found.append(
                 f"Raising {words} from {low[key]:g} to {high[key]:g}{ratios * (key == 'sigma')} "
-                f"{_change(low, high)}, at {other} = {low[other]:g} and α = {low['precision']:g}."
+                f"{_change(low, high)}, at {other.replace('sigma', 'σ')} = {low[other]:g} "
+                f"and α = {low['precision']:g}."
             )
     worst = table.iloc[int(table["coverage"].to_numpy().argmin())]
     cell = [f"α = {worst['precision']:g}", f"σ = {worst['sigma']:g}", f"n = {worst['n']:g}"]

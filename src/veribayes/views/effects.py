@@ -62,17 +62,27 @@ def along(design: Design, name: str | None, coefficients: Array) -> dict[str, An
         except InputError:  # such as the log of a margin that reaches below zero
             continue
         partial = shown.response + (at_own_value - stack(shown.columns)) @ coefficients
+        x = _positions(grid, levels)
+        ends = [0, -1] if not levels and _straight(x, rows) else slice(None)
         return {
             "name": name or "row",
             "levels": list(map(str, levels)),
             "all_levels": len(design.right.levels.get(name or "", [])),
             "dates": name in design.right.dates and not levels,
-            "x": _positions(grid, levels),
-            "rows": rows,
+            "x": x,
+            "line_x": x[ends],
+            "rows": rows[ends],
             "frame": frame,
             "points": {"n": positions + 1, "x": _positions(observed, levels), "y": partial},
         }
     return None
+
+
+def _straight(x: Array, rows: Array) -> bool:
+    """Whether two points are enough to draw any fitted line."""
+    share = (x - x[0]) / (np.ptp(x) or 1)
+    bend = np.abs(rows[0] + np.outer(share, rows[-1] - rows[0]) - rows).max(axis=0)
+    return bool((bend <= 1e-9 * np.ptp(rows, axis=0)).all())
 
 
 def _typical(values: "pd.Series[Any]") -> "pd.Series[Any]":

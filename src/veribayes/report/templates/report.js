@@ -54,8 +54,8 @@ function chart(parent, xRange, yRange, xLabel, yLabel, xTicks = ticks(xRange).ma
 }
 
 function drawData(parent, view, step) {
-  const { x, points, levels, dates } = view.axis;
-  const range = levels.length ? [-0.5, levels.length - 0.5] : extent(x, 0);
+  const { line_x: x, points, levels, dates } = view.axis;
+  const range = levels.length ? [-0.5, levels.length - 0.5] : extent(x, 0.02);
   const day = (at) => [at, new Date(at * 864e5).toISOString().slice(0, 10)];
   const named = levels.map((level, at) => [at, shorten(level, 10)]).filter(([at]) => at % Math.ceil(levels.length / 5) === 0);
   const marks = levels.length ? named : dates ? ticks(range).filter((_, i) => i % 2 === 0).map(day) : undefined;

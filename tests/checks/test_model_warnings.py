@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from support import IRIS, half_normal, known, normal, prior, random_table
+
+import veribayes as vb
+
+
+def test_healthy_fits_are_left_alone():
+    priors = [None, prior(normal(10), half_normal(5)), prior(normal(3), known(1))]
+    warned = [
+        vb.Model(
+            *random_table(seed, [5, 12, 40, 500][seed % 4], 1 + seed % 3), priors[seed // 100]
+        ).warnings
+        for seed in range(300)
+    ]
+    assert sum(map(bool, warned)) <= 4  # each test has a level of 0.001
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["sepal_length * species", "sepal_length + I(sepal_length**2)", "bs(sepal_length, df=6)"],
+)
+def test_correlation_by_construction_is_no_warning(terms):
+    assert not [
+        text for text in vb.Model(f"petal_width ~ {terms}", IRIS).warnings if "collinear" in text
+    ]
+
+
+def test_each_warning_names_its_cause_and_leaves_the_verdict():
+    formula, table = random_table(0, 50, 3)
+    twin = table["x0"] + np.random.default_rng(1).normal(0, 0.01, 50)
+    far = table["x1"].where(table.index != 6, 300)
+    cases = [
+        (table.assign(x2=twin), None, "'x0' and 'x2' are nearly collinear"),
+        (
+            table.assign(x1=far, y=table["x0"] + np.sin(table.index)),
+            None,
+            "Influential data at row 7",
+        ),
+        (table, {"sigma": known(0.3)}, "conflicts with the data about sigma"),
+        (table, {"terms": {"x1": normal(0.1, 5)}}, "prior on 'x1' conflicts"),
+    ]
+    for rows, priors, message in cases:
+        regression = vb.Model(formula, rows, priors)
+        with pytest.warns(vb.ModelWarning, match=message):
+            draws = regression.exact().sample(seed=1)
+        check = regression.check(draws)
+        assert check.verdict == "pass"
+        assert any(message in warning for warning in check.warnings)

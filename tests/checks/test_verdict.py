@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import FLAT, JEFFREYS, prior, random_table, versicolor
+
+import veribayes as vb
+
+
+@pytest.fixture
+def regression():
+    return vb.Model(*random_table(0, 40, 4))
+
+
+@pytest.fixture
+def draws(regression):
+    return regression.exact().sample(seed=1)
+
+
+def test_exact_draws_pass_whatever_their_tails():
+    for seed in range(10):
+        heavy = vb.Model(*random_table(seed, 4 + seed), prior(FLAT, JEFFREYS))
+        assert heavy.check(heavy.exact().sample(seed)).verdict == "pass"
+
+
+def test_a_shifted_mean_fails(regression, draws):
+    coef = draws.posterior["coef"].values
+    coef[..., 2] += 0.15 * coef[..., 2].std()
+    check = regression.check(draws)
+    assert check.verdict == "fail"
+    assert "coef[x1] is too high by 0.1" in check.messages[0]
+
+
+@pytest.mark.parametrize(("factor", "word"), [(1.15, "wide"), (0.85, "narrow")])
+def test_a_wrong_sd_fails(regression, draws, factor, word):
+    sigma = draws.posterior["sigma"].values
+    sigma[:] = sigma.mean() + factor * (sigma - sigma.mean())
+    assert f"sigma is too {word}" in regression.check(draws).messages[0]
+
+
+def test_a_lost_correlation_fails(regression, draws):
+    coef = draws.posterior["coef"].values
+    coef[..., 1] = coef[::-1, :, 1].copy()
+    check = regression.check(draws)
+    assert check.verdict == "fail"
+    assert "correlations" in check.messages[0]
+
+
+def test_a_missing_jacobian_fails_at_five_rows():
+    formula, table = random_table(0, 5, 1)
+    # Without the Jacobian of log sigma, a flat prior on sigma becomes 1/sigma.
+    wrong = vb.Model(formula, table, prior(FLAT, JEFFREYS)).exact().sample(seed=1)
+    assert vb.Model(formula, table, prior(FLAT, FLAT)).check(wrong).verdict == "fail"
+
+
+def test_a_fault_in_the_reduction_fails_though_both_sides_share_it(regression):
+    faulty = replace(regression.reduction, triangle=regression.reduction.triangle * 1.01)
+    other = vb.Model(*random_table(0, 40, 4))
+    other.reduction = faulty
+    check = other.check(other.exact().sample(seed=1))
+    assert check.verdict == "fail"
+    assert "raw rows" in check.messages[0]
+
+
+def test_divergences_and_short_runs_warn(regression, draws):
+    assert regression.check(draws.isel(draw=slice(80))).verdict == "warn"
+    draws.sample_stats["diverging"].values[0, 0] = True
+    check = regression.check(draws)
+    assert check.verdict == "warn"
+    assert "target_accept" in check.messages[0]
+
+
+@pytest.mark.parametrize("value", [np.nan, -1.0, 1.0])
+def test_a_broken_or_stuck_chain_fails(regression, draws, value):
+    draws.posterior["sigma"].values[0] = value
+    assert regression.check(draws).verdict == "fail"
+
+
+def test_terms_are_matched_by_label(regression, draws):
+    assert regression.check(draws.isel(term=[4, 3, 2, 1, 0], chain=[0])).verdict == "pass"
+    with pytest.raises(vb.InputError, match="These draws are of"):
+        versicolor().check(draws)
