@@ -37,7 +37,9 @@ class LeaveOneOut:
     @property
     def se(self) -> float:
         count = len(self.pointwise)
-        return float(np.sqrt(count * self.pointwise.var(ddof=1))) if count > 1 else np.inf
+        if count < 2 or np.isinf(self.elpd):
+            return np.inf
+        return float(np.sqrt(count * self.pointwise.var(ddof=1)))
 
     def __repr__(self) -> str:
         return f"LeaveOneOut(elpd={self.elpd:.6g}, se={self.se:.3g}, rows={len(self.pointwise)})"

@@ -77,7 +77,7 @@ class Prior:
 
     def describe(self) -> dict[str, str]:
         """Each parameter's prior, in words and numbers."""
-        unit = " × sigma" * self.scaled_by_sigma
+        unit = " × sigma" if self.scaled_by_sigma else ""
         texts = [
             "Flat" if family == "flat" else f"Normal(mean {mean:.4g}, sd {sd:.4g}{unit})"
             for family, mean, sd in zip(self.families, *self.marginals(), strict=True)

@@ -86,7 +86,7 @@ class Results:
 def standalone_name(parameter: str) -> str:
     """A parameter's name where it could be taken for its column's."""
     slope = parameter.startswith("coef[") and parameter != "coef[Intercept]"
-    return "β of " * slope + short_name(parameter)
+    return ("β of " if slope else "") + short_name(parameter)
 
 
 def short_name(parameter: str) -> str:

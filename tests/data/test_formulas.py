@@ -89,6 +89,12 @@ def test_backticks_are_suggested(name):
     assert f"`{name}`" in str(error.value)
 
 
+def test_a_column_named_like_a_python_keyword():
+    regression = model("log(yield) ~ C(class)", **{"yield": LINE["y"], "class": [1, 2, 1, 2]})
+    assert regression.design.response_name == "log(yield)"
+    assert regression.design.right.reference_levels == {"C(class)": "1"}
+
+
 def test_integer_powers_do_not_overflow():
     design = model("y ~ I(x**8)", x=[1000, 2000, 3000], y=[1, 2, 4]).design
     assert_allclose(design.columns[1], [1e24, 256e24, 6561e24])

@@ -35,7 +35,7 @@ def test_dropped_rows_are_accounted_for_and_na_stays_a_level(saved):
     ("text", "message"),
     [
         ("x,y\n1,2\n2,4\nabout 3,5\n4,9\n", "line 4.*about 3|about 3.*line 4"),
-        ('x,y\n"1,234",2\n"12,500",4\n"3,000",5\n', "`decimal`.*`thousands`"),
+        ('x,y\n"1,234",2\n"12,500",4\n"3,000",5\n', "`decimal.*`thousands"),
         ("x,y,x\n1,2,3\n2,4,5\n3,5,1\n", "each named 'x'"),
         ("x,y\n01/02/2024,1\n03/04/2024,2\n05/06/2024,4\n", "`date_format`"),
         ("x,y\n1,2\n2,inf\n3,4\n", "line 3"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pymc as pm
 import pytest
-from support import normal, prior, random_table, half_normal, versicolor
+from support import half_normal, normal, prior, random_table, versicolor
 
 import veribayes as vb
 

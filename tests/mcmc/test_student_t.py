@@ -25,11 +25,12 @@ def test_against_a_brute_force_grid():
     pointwise = np.array([stats.t.logpdf(y, nu, centre, sigma) for y in Y])
     log_prior = stats.norm.logpdf(centre, 0, 5) + stats.halfnorm.logpdf(sigma, scale=2)
     log_prior += stats.gamma.logpdf(nu, 2, scale=10) + np.log(sigma * nu)
-    weights = special.softmax(pointwise.sum(axis=0) + log_prior)
+    log_weights = special.log_softmax(pointwise.sum(axis=0) + log_prior)
+    weights = np.exp(log_weights)
     assert_within_monte_carlo_error(check.table, [(weights * v).sum() for v in (centre, sigma, nu)])
     assert "no exact posterior" in check.messages[-1]
     loo = regression.loo(draws)
-    expected = -np.log((weights * np.exp(-pointwise)).sum(axis=(1, 2, 3)))
+    expected = -special.logsumexp(log_weights - pointwise, axis=(1, 2, 3))
     assert_allclose(loo.pointwise[:-1], expected[:-1], atol=0.03)
     assert loo.pareto_k.argmax() == 7
     upper = regression.predict(draws, {"y": [0]})["upper"][0]

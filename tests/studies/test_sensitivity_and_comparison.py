@@ -9,10 +9,18 @@ ROWS = {"x": [1, 2, 4, 5, 6], "y": [2, 4, 8, 16, 16], "z": [1, 3, 2, 5, 4]}
 
 
 def candidate(formula, rows=(0, 1, 2, 3), priors=None):
+    priors = priors or {"sigma": known(1)}
     regression = model(formula, priors, {"rows": list(rows)}, **ROWS)
     exact, design = regression.exact(), regression.design
     table = pointwise_table(design, exact.loo())
-    return Candidate(formula, design.response_name, table, exact.log_evidence, not priors, exact.r2)
+    return Candidate(
+        formula,
+        design.response_name,
+        table,
+        exact.log_evidence,
+        regression.prior.from_data,
+        exact.r2,
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,3 +80,12 @@ def test_differences_are_paired_by_row():
 def test_unlike_analyses_are_refused(formula, rows, message):
     with pytest.raises(vb.InputError, match=message):
         compare([candidate("y ~ x"), candidate(formula, rows)])
+
+
+def test_a_model_that_cannot_predict_some_row_ranks_last():
+    hopeless = candidate("y ~ 1")
+    hopeless.pointwise["elpd"] = -float("inf")
+    table, notes = compare([hopeless, candidate("y ~ x")])
+    assert list(table["elpd_diff"]) == [0, -float("inf")]
+    assert table.notna().all(axis=None)
+    assert "y ~ 1 has no leave-one-out score" in " ".join(notes)

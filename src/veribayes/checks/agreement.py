@@ -32,6 +32,10 @@ class Agreement:
     """Their sd."""
 
     @property
+    def worst(self) -> float:
+        return float(np.abs([*self.location, *self.spread, self.joint]).max())
+
+    @property
     def threshold(self) -> float:
         return float(-special.ndtri(LEVEL / 2 / self.tests))
 

@@ -20,6 +20,10 @@ type Verdict = Literal["pass", "warn", "fail"]
 
 R_HAT_WARN, R_HAT_FAIL, LEAST_ESS = 1.01, 1.05, 400
 _RETRY = "Use `parameterization: fast`, or raise `tune`, `draws` and `target_accept`."
+_NO_EXACT = (
+    "A Student-t model has no exact posterior, so this verdict rests on R-hat, effective sample "
+    "sizes and divergences alone."
+)
 
 
 @dataclass(frozen=True)
@@ -55,33 +59,35 @@ def check_draws(
         return Check("fail", [impossible], pd.DataFrame(index=parameters.columns), statistics)
     table = summarise_draws(parameters, draws, interval)
     failures, doubts = _diagnose(table, divergences, len(parameters))
-    if exact is None:
-        finding = (
-            "A Student-t model has no exact posterior, so this verdict rests on R-hat, effective "
-            "sample sizes and divergences alone."
-        )
-    else:
+    findings = [_NO_EXACT] if exact is None else []
+    if exact is not None:
         agreement = measure_agreement(draws, exact)
-        mismatch = _reduction_mismatch(draws, design, exact)
+        mismatch = _reduction_mismatch(design, exact)
         table["exact_mean"], table["exact_sd"] = exact.parameter_moments()
         table["location_error"], table["spread_error"] = agreement.location, agreement.spread
-        worst = max(np.abs([*agreement.location, *agreement.spread, agreement.joint]))
-        statistics |= {"tests": agreement.tests, "threshold": agreement.threshold}
-        statistics |= {"worst_error": worst, "joint_error": agreement.joint}
-        statistics |= {"reduction_mismatch": mismatch}
         disagreements = _disagreements(agreement, list(table.index))
         if mismatch > 1e-3:
             disagreements.append(
                 f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so "
                 "rounding error may have reached both answers. Centre and scale the columns."
             )
-        failures, statistics["agrees"] = disagreements + failures, not disagreements
-        finding = (
-            f"The draws agree with the exact posterior: the worst of {agreement.tests:,} tests is "
-            f"off by {worst:.1f} Monte Carlo errors, where {agreement.threshold:.1f} would fail."
-        ) * (not disagreements)
+        failures = disagreements + failures
+        statistics |= {
+            "agrees": not disagreements,
+            "tests": agreement.tests,
+            "threshold": agreement.threshold,
+            "worst_error": agreement.worst,
+            "joint_error": agreement.joint,
+            "reduction_mismatch": mismatch,
+        }
+        if not failures and table["ess_bulk"].min() >= LEAST_ESS:  # else the tests are too weak
+            findings.append(
+                f"The draws agree with the exact posterior: the worst of {agreement.tests:,} tests "
+                f"is off by {agreement.worst:.1f} Monte Carlo errors, where "
+                f"{agreement.threshold:.1f} would fail."
+            )
     verdict: Verdict = "fail" if failures else "warn" if doubts else "pass"
-    return Check(verdict, [*failures, *doubts, *filter(None, [finding])], table, statistics)
+    return Check(verdict, [*failures, *doubts, *findings], table, statistics)
 
 
 def summarise_draws(parameters: pd.DataFrame, draws: Draws, interval: Interval) -> pd.DataFrame:
@@ -154,9 +160,9 @@ def _disagreements(agreement: Agreement, names: list[str]) -> list[str]:
     ]
 
 
-def _reduction_mismatch(draws: Draws, design: Design, exact: Solution) -> float:
+def _reduction_mismatch(design: Design, exact: Solution) -> float:
     """A fault in the reduction would reach both sides, so compare it with the raw rows."""
     coefficients, sigma = exact.sample(np.random.default_rng(0), 4)
-    probe = Draws(1, coefficients, sigma, draws.nu[:4])
+    probe = Draws(1, coefficients, sigma, np.full(4, np.inf))
     reduced = exact.reduction.log_likelihood(coefficients, sigma)
     return float(np.abs(probe.log_likelihood(design) - reduced).max())

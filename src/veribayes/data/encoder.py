@@ -16,7 +16,7 @@ from interface_meta import override
 
 from veribayes.arrays import Array
 from veribayes.data.basis import FUNCTIONS, check_levels, check_size
-from veribayes.data.formula import Formula
+from veribayes.data.formula import Formula, as_typed
 from veribayes.errors import InputError, listing
 from veribayes.files import origin
 
@@ -69,6 +69,10 @@ class Encoder:
                 levels[name] = table[name].astype("category").cat.categories.tolist()
         spec = formulaic.ModelSpec(formula=terms, na_action="ignore", output="pandas")
         spec, values = _evaluate(spec, table)
+        for factor, state in spec.factor_contrasts.items():  # C(name, levels=...) sets the order
+            name, *others = formula.uses[factor.expr] or [""]
+            if not others and set(state.levels) == set(levels.get(name, ())):
+                levels[name] = list(state.levels)
         encoder = cls(formula, spec, levels, dates)
         if len(set(encoder.names)) < len(encoder.names):
             raise InputError(f"Two design columns share a name: {listing(encoder.names)}.")
@@ -77,7 +81,7 @@ class Encoder:
 
     @cached_property
     def names(self) -> list[str]:
-        return list(self.spec.column_names)
+        return list(map(as_typed, self.spec.column_names))
 
     @cached_property
     def variables(self) -> list[str]:
@@ -87,7 +91,7 @@ class Encoder:
     @cached_property
     def terms(self) -> dict[str, list[int]]:
         """The design columns of each formula term."""
-        return {str(term): indices for term, indices in self.spec.term_indices.items()}
+        return {as_typed(str(term)): indices for term, indices in self.spec.term_indices.items()}
 
     @cached_property
     def sources(self) -> list[set[str]]:
@@ -104,9 +108,9 @@ class Encoder:
         """The level of each treatment-coded factor that the intercept absorbs."""
         references = {}
         for factor, state in self.spec.factor_contrasts.items():
-            coded = [level for level in state.levels if f"{factor}[T.{level}]" in self.names]
-            if coded:
-                references[str(factor)] = next(str(v) for v in state.levels if v not in coded)
+            name = as_typed(str(factor))
+            if coded := [level for level in state.levels if f"{name}[T.{level}]" in self.names]:
+                references[name] = next(str(v) for v in state.levels if v not in coded)
         return references
 
     def numeric(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -206,7 +210,7 @@ def _evaluate(spec: Any, table: pd.DataFrame) -> tuple[Any, list[Array]]:
         if not (finite := np.isfinite(values)).all():
             where = origin.locate(table, table.index[~finite])
             raise InputError(
-                f"{name} is not a finite number at {where}. Correct the data, change the "
+                f"{as_typed(name)} is not a finite number at {where}. Correct the data, change the "
                 "transform, or leave those rows out with `where`."
             )
     return matrix.model_spec, list(matrix)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from veribayes.errors import InputError, did_you_mean
 from veribayes.files import columns, origin
 
 _BASES = {"bs", "cc", "cr", "cs", "poly", "rbf"}
+_KEYWORDS = set(keyword.kwlist) - {"and", "or", "not", "in", "is", "if", "else"}
 _BUILT_IN = {*TRANSFORMS, *FUNCTIONS, *dir(builtins)}
 
 
@@ -67,8 +69,9 @@ def require_column(frame: pd.DataFrame, name: str, expression: str = "") -> str:
 
 def condition_columns(condition: str, frame: pd.DataFrame) -> list[str]:
     """The columns that a `where` condition names."""
+    code = _quote_keywords(f"where({condition})", frame)
     try:
-        return list(dict.fromkeys(name for name, _ in _names_in(condition, frame)))
+        return list(dict.fromkeys(name for name, _ in _names_in(code, frame)))
     except SyntaxError as error:
         hint = _backtick_hint(condition, frame) or 'Write it like: species == "setosa"'
         raise InputError(f"Cannot read `where: {condition}`: {error.msg}. {hint}") from None
@@ -84,7 +87,7 @@ def _sides(text: str, frame: pd.DataFrame, weights: str | None) -> tuple[Any, An
     everything = [str(label) for label in frame.columns if label != weights]
     try:
         parsed: Any = formulaic.Formula(
-            text, _context={"__formulaic_variables_available__": everything}
+            _quote_keywords(text, frame), _context={"__formulaic_variables_available__": everything}
         )
     except (FormulaicError, SyntaxError, ValueError) as error:
         reason = str(error).splitlines()[0]
@@ -94,6 +97,25 @@ def _sides(text: str, frame: pd.DataFrame, weights: str | None) -> tuple[Any, An
     if not len(right):
         raise InputError(f"The formula '{text}' has no terms on its right side.")
     return left, right
+
+
+def _quote_keywords(text: str, frame: pd.DataFrame) -> str:
+    """Write log(yield) as log(Q('yield')). Even in backticks, Python takes it for a keyword."""
+    names = {str(label).casefold() for label in frame.columns} & _KEYWORDS
+    pieces, opened = re.split(r"""(`[^`]*`|'[^']*'|"[^"]*"|\w+\(?|\S)""", text), []
+    for index, piece in enumerate(pieces):
+        if piece.endswith("(") or piece == "{":
+            opened.append(piece != "(")  # bare parentheses only group terms
+        elif piece in {")", "}"}:
+            opened = opened[:-1]
+        elif any(opened) and piece.strip("`") in names:
+            pieces[index] = f"Q('{piece.strip('`')}')"
+    return "".join(pieces)
+
+
+def as_typed(name: str) -> str:
+    """A term's or a design column's name, without the quoting that keywords need."""
+    return re.sub(rf"Q\('({'|'.join(sorted(_KEYWORDS))})'\)", r"\1", name)
 
 
 def _mentions(factor: Factor, frame: pd.DataFrame) -> Iterator[tuple[str, bool]]:
@@ -111,7 +133,7 @@ def _names_in(code: str, frame: pd.DataFrame) -> Iterator[tuple[str, bool]]:
     functions = {call.func for _, call in calls}
     inside_c = {call.args[0] for name, call in calls if name == "C" and call.args}
     for name, call in calls:
-        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+        arguments = [*call.args, *(named.value for named in call.keywords)]
         constants = [node.value for node in arguments if isinstance(node, ast.Constant)]
         if name == "Q" and constants:
             yield str(constants[0]), call in inside_c

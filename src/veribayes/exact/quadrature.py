@@ -76,7 +76,7 @@ class IntegratedNoise:
 
         Past the last node the terms are a geometric series, which that node stands in for.
         """
-        weights = self._heights.copy()
+        weights: Array = self._heights.copy()
         weights[-1] /= -np.expm1((power - self.tail_index) * self.step)
         return weights
 

@@ -10,17 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from veribayes.arrays import Array
-from veribayes.figures.style import (
-    EXACT,
-    MCMC,
-    TRUE_LINE,
-    Style,
-    dots,
-    grid_shape,
-    legend,
-    numbers,
-    panels,
-)
+from veribayes.figures.axes import grid_shape, panels
+from veribayes.figures.style import EXACT, MCMC, TRUE_LINE, Style, dots, legend, numbers
 from veribayes.results import Results
 
 MOST_LINES, MOST_CURVES = 4000, 200
@@ -32,9 +23,12 @@ def fit(results: Results, style: Style) -> Figure:
     alone = len(model["predictors"]) <= 1
     with_lines = alone and not effects[0]["levels"]
     count = len(effects) + with_lines
-    rows, columns = grid_shape(count)
-    figure = style.figure(1 if rows == 1 else 0.65 * rows + 0.15)
-    axes = panels(figure, count)
+    rows, columns = grid_shape(count, 3 if count <= 12 else 4)
+    levelled = sum(bool(effect["levels"]) for effect in effects)  # their labels may stand upright
+    figure = style.figure(
+        1 if rows == 1 else 0.3 + (1.8 / columns) * rows + 0.2 * min(levelled, rows)
+    )
+    axes = panels(figure, count, columns)
     for panel, effect in zip(axes, effects, strict=False):
         _bands(panel, effect, colour, results.interval_name)
     if with_lines:
@@ -45,8 +39,7 @@ def fit(results: Results, style: Style) -> Figure:
         label_predictor(panel, effect, style, width=75 // columns)
         if alone and (curve := model.get("true_curve")):
             panel.plot(curve["x"], curve["y"], **TRUE_LINE)
-    for panel in axes[::columns]:
-        panel.set_ylabel(style.label(model["response"], 26))
+    (axes[0].set_ylabel if rows == 1 else figure.supylabel)(style.label(model["response"]))
     notes = []
     if len(effects) < len(model["predictors"]):
         notes.append(f"{len(effects)} of {len(model['predictors'])} predictors")
@@ -65,7 +58,13 @@ def draw_points(
         x += np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
     seen = n <= upto
     # Many points would hide the fit.
-    axes.plot(x[seen], y[seen], **dots(len(x)), label=label, zorder=3 if len(x) < 300 else 0.9)
+    axes.plot(
+        x[seen],
+        y[seen],
+        **dots(int(seen.sum())),
+        label=label,
+        zorder=3 if seen.sum() < 300 else 0.9,
+    )
 
 
 def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) -> None:
@@ -76,8 +75,10 @@ def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) 
         size = min(7.5, 4.5 * width / len(labels))
         axes.set_xticks(range(len(levels)), labels, rotation=90 * crowded, fontsize=size)
         axes.set_xlim(-0.6, len(levels) - 0.4)
-        name += f"\n({len(levels)} of {axis['all_levels']} levels)" * (
-            len(levels) < axis["all_levels"]
+        name += (
+            f"\n({len(levels)} of {axis['all_levels']} levels)"
+            if len(levels) < axis["all_levels"]
+            else ""
         )
     elif axis["dates"]:
         locator = dates.AutoDateLocator(minticks=2, maxticks=5)

@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from veribayes.arrays import Array
+from veribayes.digits import rounded
+from veribayes.figures.axes import few_ticks, grid_shape, panels
 from veribayes.figures.style import (
     EXACT,
     GUIDE_LINE,
@@ -15,11 +17,8 @@ from veribayes.figures.style import (
     TRUE_LINE,
     TRUTH,
     Style,
-    few_ticks,
-    grid_shape,
     legend,
     numbers,
-    panels,
 )
 from veribayes.results import Results
 
@@ -125,33 +124,27 @@ def _forest(axes: Axes, names: list[str], results: Results, style: Style) -> Non
 
 
 def _many(results: Results, style: Style, names: list[str]) -> Figure:
-    """A row for each parameter. The intercept, on a scale of its own, has only its density."""
+    """A row for each parameter. The intercept, on a scale of its own, is left off the forest."""
     names = sorted(
         names, key=lambda name: name == "coef[Intercept]" or not name.startswith("coef[")
     )
     slopes = [name for name in names if name.startswith("coef[") and name != "coef[Intercept]"]
     figure = style.figure(0.35 + 0.07 * len(names))
-    forest, shapes = figure.subplots(1, 2, width_ratios=[3, 2])
+    forest, shapes = figure.subplots(1, 2, width_ratios=[5, 2])
     _forest(few_ticks(forest, 5), slopes, results, style)
     for row, name in enumerate(names):
         _density(shapes, name, results, row)
-        if name not in slopes:
-            low, median, high = results.best_summary.loc[name, ["lower", "median", "upper"]]
-            text = f"{median:.4g} ({low:.4g} to {high:.4g})"
-            forest.text(
-                0.02,
-                row,
-                text,
-                transform=forest.get_yaxis_transform(),
-                va="center",
-                size=7.5,
-                bbox={"facecolor": forest.get_facecolor(), "pad": 1, "linewidth": 0},
-            )
     forest.set_yticks(range(len(names)), [style.label(name, 34, lines=1) for name in names])
     limits = (len(names) - 0.4, -0.6)
     forest.set_ylim(limits)
-    shapes.set(ylim=limits, xticks=[], yticks=[], xlabel="Density, each on its own scale")
+    # Coefficients in unlike units can shrink each other's intervals to dots, so numbers stand by.
+    ends = results.best_summary.loc[names, ["median", "lower", "upper"]].to_numpy()
+    texts = ["{} ({} to {})".format(*(rounded(v, np.ptp(row) / 20) for v in row)) for row in ends]
+    shapes.set_yticks(range(len(names)), texts, fontsize=7)
+    shapes.tick_params(left=False, labelleft=False, labelright=True)
+    shapes.grid(False)
+    shapes.set(ylim=limits, xticks=[], xlabel="Density (own scale)")
     shapes.spines["left"].set_visible(False)
     total = len(results.model["parameters"])
-    legend(figure, f"Showing {len(names)} of {total} parameters" * (len(names) < total))
+    legend(figure, (f"Showing {len(names)} of {total} parameters" if len(names) < total else ""))
     return figure

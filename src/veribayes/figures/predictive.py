@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from veribayes.figures.axes import few_ticks, panels
 from veribayes.figures.graph import draw_graph
 from veribayes.figures.style import (
     ALERT,
@@ -17,10 +18,8 @@ from veribayes.figures.style import (
     MUTED,
     Style,
     dots,
-    few_ticks,
     legend,
     numbers,
-    panels,
 )
 from veribayes.results import Results
 

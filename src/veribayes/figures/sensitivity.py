@@ -2,16 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from veribayes.figures.style import (
-    EXACT,
-    GUIDE_LINE,
-    MUTED,
-    Style,
-    grid_shape,
-    legend,
-    log_axis,
-    panels,
-)
+from veribayes.figures.axes import grid_shape, log_axis, panels
+from veribayes.figures.style import EXACT, GUIDE_LINE, MUTED, Style, legend
 from veribayes.results import Results
 
 MOST_PANELS = 5
@@ -62,7 +54,10 @@ def sensitivity(results: Results, style: Style) -> Figure:
         panel.set_xlabel("Prior width / chosen")
     legend(
         figure,
-        f"The {len(names)} of {len(summary)} parameters that move most"
-        * (len(names) < len(summary)),
+        (
+            f"The {len(names)} of {len(summary)} parameters that move most"
+            if len(names) < len(summary)
+            else ""
+        ),
     )
     return figure

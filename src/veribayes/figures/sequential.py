@@ -5,22 +5,20 @@ from typing import Any
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
+from veribayes.figures.axes import few_ticks, grid_shape, log_axis, panels
 from veribayes.figures.fit import draw_points, label_predictor
 from veribayes.figures.style import (
     ALERT,
     EXACT,
-    MUTED,
     TRUE_LINE,
     TRUTH,
     Style,
-    few_ticks,
-    grid_shape,
+    dots,
     legend,
-    log_axis,
     numbers,
-    panels,
 )
 from veribayes.results import Results
 
@@ -71,7 +69,11 @@ def paths(results: Results, style: Style) -> Figure:
     for index, (panel, name) in enumerate(zip(axes, names, strict=True)):
         low, high = ends[:, 0, index], ends[:, 1, index]
         panel.plot(
-            n, estimates[:, index], color=EXACT, marker="." * (len(n) < 12), label="Posterior mean"
+            n,
+            estimates[:, index],
+            color=EXACT,
+            marker=("." if len(n) < 12 else ""),
+            label="Posterior mean",
         )
         panel.fill_between(
             n, low, high, color=EXACT, alpha=0.2, linewidth=0, label=results.interval_name
@@ -88,7 +90,11 @@ def paths(results: Results, style: Style) -> Figure:
         panel.set_title(style.parameter(name, 26))
         if name in model["truth"]:
             panel.axhline(model["truth"][name], **TRUE_LINE)
-    score.plot([step["n"] for step in view["steps"]], numbers(view["log_score"]), ".", color=MUTED)
+    score.plot(
+        [step["n"] for step in view["steps"]],
+        numbers(view["log_score"]),
+        **dots(len(view["steps"])),
+    )
     score.set_title("Log score of the next row")
     for panel in every:
         if n[-1] > len(view["steps"]):  # the steps are log-spaced
@@ -104,14 +110,17 @@ def paths(results: Results, style: Style) -> Figure:
     figure.suptitle(",  ".join(f"{name} = {value:.4g}" for name, value in facts.items() if value))
     legend(
         figure,
-        f"The first {len(names)} of {len(model['terms'])} coefficients"
-        * (len(names) < len(model["terms"])),
+        (
+            f"The first {len(names)} of {len(model['terms'])} coefficients"
+            if len(names) < len(model["terms"])
+            else ""
+        ),
     )
     return figure
 
 
 def _step_name(n: int) -> str:
-    return "Prior" if n == 0 else f"Posterior after {n:,} row{'s' * (n > 1)}"
+    return "Prior" if n == 0 else f"Posterior after {n:,} row{('s' if n > 1 else '')}"
 
 
 def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> None:
@@ -122,8 +131,7 @@ def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> 
     axes.imshow(
         step[kind],
         colours,
-        vmin=0,
-        vmax=100,
+        norm=PowerNorm(0.7, 0, 100),  # or a sharp peak would hide its heavy tails
         origin="lower",
         aspect="auto",
         extent=extent,

@@ -5,20 +5,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from veribayes.figures.style import (
-    ALERT,
-    DATA,
-    GUIDE_LINE,
-    MCMC,
-    MUTED,
-    Style,
-    few_ticks,
-    grid_shape,
-    legend,
-    log_axis,
-    numbers,
-    panels,
-)
+from veribayes.figures.axes import few_ticks, grid_shape, log_axis, panels
+from veribayes.figures.style import ALERT, DATA, GUIDE_LINE, MCMC, MUTED, Style, legend, numbers
 from veribayes.results import Results
 
 MOST_SIZES, MOST_QUANTITIES = 4, 12
@@ -26,6 +14,7 @@ MOST_SIZES, MOST_QUANTITIES = 4, 12
 
 def comparison(results: Results, style: Style) -> Figure:
     table = results.table(f"{results.name}.csv")
+    table = table[np.isfinite(table["elpd_loo"])]
     figure = style.figure(0.35 + 0.09 * len(table))
     axes, rows = few_ticks(figure.add_subplot(), 6), np.arange(len(table))
     for errors, width in ((2, 0.8), (1, 2.2)):
@@ -36,7 +25,7 @@ def comparison(results: Results, style: Style) -> Figure:
             high,
             DATA,
             linewidth=width,
-            label=f"± {errors} standard error{'s' * (errors > 1)}",
+            label=f"± {errors} standard error{('s' if errors > 1 else '')}",
         )
     axes.plot(table["elpd_diff"], rows, "o", color=DATA, markersize=6)
     axes.axvline(0, **GUIDE_LINE)
@@ -98,7 +87,9 @@ def sweep(results: Results, style: Style) -> Figure:
     grid[0, 0].set_ylabel("Squared error")
     grid[1, 0].set_ylabel("Coverage")
     figure.align_ylabels()
-    legend(figure, f"Showing {len(shown)} of {len(sizes)} sizes" * (len(shown) < len(sizes)))
+    legend(
+        figure, (f"Showing {len(shown)} of {len(sizes)} sizes" if len(shown) < len(sizes) else "")
+    )
     return figure
 
 
@@ -142,7 +133,10 @@ def calibration(results: Results, style: Style) -> Figure:
         panel.set_xlabel("Rank of the truth")
     legend(
         figure,
-        f"The {len(names)} of {len(summary)} quantities furthest from uniform"
-        * (len(names) < len(summary)),
+        (
+            f"The {len(names)} of {len(summary)} quantities furthest from uniform"
+            if len(names) < len(summary)
+            else ""
+        ),
     )
     return figure

@@ -1,9 +1,8 @@
 """The one look of every figure: colours, sizes, labels and files."""
 
-import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,9 @@ import matplotlib as mpl
 import matplotlib.style
 import numpy as np
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.figure import Figure
 
 from veribayes import store
 from veribayes.arrays import Array
@@ -59,7 +56,7 @@ class Style:
     def label(self, name: str, width: int = 30, lines: int = 2) -> str:
         """The user's label for a column or parameter, else its name, folded to fit."""
         labels, short = self.settings.labels, short_name(name)
-        text = " ".join(labels.get(name, short).split())
+        text = " ".join(labels.get(name, short.replace("`", "")).split())
         width = width * 5 // 9 if needs_cjk(text) else width
         if len(text) > width * lines:  # the end of a design column's name tells it from the rest
             half = (width * lines - 1) // 2
@@ -80,44 +77,6 @@ class Style:
         for suffix in self.settings.formats:
             with store.atomically(stem.with_suffix(f".{suffix}")) as path:
                 figure.savefig(path, format=suffix, metadata=_NO_DATE.get(suffix))
-
-
-def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
-    rows = math.ceil(count / most_columns)
-    return rows, math.ceil(count / rows)
-
-
-def panels(figure: FigureBase, count: int, most_columns: int = 3, **options: Any) -> list[Axes]:
-    """Exactly `count` panels, with no empty one to fill the last row."""
-    grid = figure.add_gridspec(*grid_shape(count, most_columns))
-    return [few_ticks(figure.add_subplot(grid[index], **options)) for index in range(count)]
-
-
-def few_ticks(axes: Axes, count: int = 4) -> Axes:
-    """Ticks are most of the cost of drawing, and crowd small panels."""
-    axes.xaxis.set_major_locator(_Roomy(count, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3))
-    return axes
-
-
-class _Roomy(MaxNLocator):
-    """Leaves out every other tick where the labels would touch."""
-
-    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        ticks, axes = super().tick_values(vmin, vmax), self.axis.axes  # type: ignore[union-attr]
-        points = 72 * axes.bbox.width / axes.figure.dpi * (ticks[1] - ticks[0]) / (vmax - vmin)
-        crowded = points < 5 * min(max(len(f"{tick:g}") for tick in ticks), 7) + 6
-        return ticks[1::2] if crowded else ticks
-
-
-def log_axis(axes: Axes, which: str, ticks: Sequence[float] | Array | None = None) -> None:
-    """A log scale with plain numbers: matplotlib's own labels need mathtext, which is off."""
-    axes.set(**{f"{which}scale": "log"})
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    if ticks is not None:
-        axis.set_ticks(list(ticks))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_locator(NullLocator())
 
 
 def legend(figure: Figure, note: str = "") -> None:

@@ -1,10 +1,13 @@
 """Trace and rank plots."""
 
+from typing import Any
+
 import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from veribayes.figures.style import ALERT, GUIDE_LINE, MCMC, Style, few_ticks, legend
+from veribayes.figures.axes import few_ticks
+from veribayes.figures.style import ALERT, GUIDE_LINE, MCMC, Style, legend
 from veribayes.results import Results
 
 MOST_ROWS, MOST_CHAINS, MOST_DRAWS, _BINS = 4, 6, 1000, 20
@@ -32,15 +35,8 @@ def trace(results: Results, style: Style) -> Figure:
             )
         if diverging.any():
             where = np.nonzero(diverging)[1]
-            path.plot(
-                where,
-                drawn[diverging],
-                "x",
-                color=ALERT,
-                markeredgewidth=0.7,
-                markersize=3,
-                label="Divergence",
-            )
+            rug: dict[str, Any] = {"transform": path.get_xaxis_transform(), "markeredgewidth": 0.6}
+            path.plot(where, 0 * where + 0.04, "|", color=ALERT, label="Divergence", **rug)
         ranks.axhline(1, **GUIDE_LINE)
         few_ticks(path, 3).set(xlim=(0, length), ylabel=style.parameter(name, 14, lines=3))
         ranks.set(
@@ -57,7 +53,10 @@ def trace(results: Results, style: Style) -> Figure:
     figure.align_ylabels()
     legend(
         figure,
-        f"The {len(names)} of {len(summary)} parameters with the fewest effective draws"
-        * (len(names) < len(summary)),
+        (
+            f"The {len(names)} of {len(summary)} parameters with the fewest effective draws"
+            if len(names) < len(summary)
+            else ""
+        ),
     )
     return figure

@@ -16,6 +16,7 @@ from numba import types
 
 from veribayes.caches import prepare_caches
 from veribayes.config.analyses import NU_PRIOR
+from veribayes.mcmc.packing import unpacking
 from veribayes.mcmc.problem import Problem, Structure
 
 _DOUBLES = types.CPointer(types.float64)
@@ -28,7 +29,7 @@ _examples: dict[str, Problem] = {}
 
 
 def density_function(problem: Problem) -> Any:
-    """f(size, position, gradient, log density, `problem.packed()`), in nutpie's convention."""
+    """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
         key = hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
         _examples[key] = problem
@@ -70,12 +71,13 @@ def _graph(key: str, position: Any, packed: Any) -> Any:
     raise NotImplementedError("only numba calls this, through the overload below")
 
 
-@numba.extending.overload(_graph, prefer_literal=True, strict=False)  # type: ignore[untyped-decorator]
+@numba.extending.overload(_graph, prefer_literal=True, strict=False)
 def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
     """Runs only when numba finds nothing in its cache."""
     from veribayes.mcmc.compiler import compile_density
 
-    return compile_density(_examples[key.literal_value])
+    problem = _examples[key.literal_value]
+    return unpacking(compile_density(problem), problem.numbers.values())
 
 
 @cache

@@ -67,7 +67,7 @@ def _standardised(structure: Structure, data: dict[str, Any]) -> None:
         log_sigma += change.shear(pt, nu) if structure.estimates_nu else 0
         sigma = pt.exp(log_sigma)
         family, settings = _sigma_prior(structure, data)
-        terms += [pm.logp(family.dist(*settings), sigma), pt.log(slope)]
+        terms += [pm.logp(family.dist(*settings), sigma, warn_rvs=False), pt.log(slope)]
         terms += [] if structure.sigma == "jeffreys" else [log_sigma]  # 1/sigma cancels this
     free = pm.Flat("free_coef", shape=data["offset"].shape)
     coef, log_jacobian = change.coefficients(pt, free, sigma)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
 from veribayes.mcmc.density import copy_function, density_function
+from veribayes.mcmc.packing import pack
 from veribayes.mcmc.problem import Problem
 
 # nutpie imports ArviZ, and so matplotlib, for a conversion that is not used here. That would take
@@ -40,7 +41,7 @@ def run(
         initial_point_func=lambda jitter: (
             problem.start + np.random.default_rng(jitter).uniform(-1, 1, size)
         ),
-        user_data=problem.packed(),
+        user_data=pack(problem.numbers.values()),
         _n_dim=size,
         n_expanded=size,
         shape_info=(["position"], [slice(size)], [(size,)]),

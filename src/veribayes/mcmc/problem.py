@@ -95,16 +95,6 @@ class Problem:
         arrays = {k: np.asarray(v, dtype=float) for k, v in (numbers | settings).items()}
         return cls(structure, arrays, prior.terms, coordinates, start)
 
-    def packed(self) -> Array:
-        """Every number in one vector, for a C function.
-
-        First comes the vector's length, then each array's start, stop and number of columns.
-        """
-        header, stop = [], 1 + 3 * len(self.numbers)
-        for array in self.numbers.values():
-            header += [stop, stop := stop + array.size, np.atleast_1d(array).shape[-1]]
-        return np.concatenate([[stop], header, *map(np.ravel, self.numbers.values())])
-
     def draws(self, positions: Array) -> Draws:
         """Parameters from the sampler's positions, which are (chain, draw, position)."""
         free = positions.reshape(-1, positions.shape[-1])

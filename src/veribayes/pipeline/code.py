@@ -44,8 +44,8 @@ SOURCES = {
         _SAMPLER[1],
     ),
     "calibration": (["studies/calibration.py"], ["numpy", "scipy"]),
-    "figures": (["figures", "results.py"], ["matplotlib", "seaborn"]),
-    "report": (["report", "results.py", "layout.py"], ["jinja2"]),
+    "figures": (["figures", "results.py", "digits.py"], ["matplotlib", "seaborn"]),
+    "report": (["report", "results.py", "digits.py", "layout.py"], ["jinja2"]),
     "verdict": ([], []),
 }
 ENGINE_LIBRARIES = {"nutpie": ["nutpie"], "pymc": [], "numpyro": ["jax", "numpyro"]}

@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 
 from veribayes import layout
 from veribayes.config.project import Project
-from veribayes.report import formats, tables
+from veribayes.digits import rounded
+from veribayes.report import tables
 from veribayes.report.formats import Table
 from veribayes.report.methods import methods
 from veribayes.report.sections import Section
@@ -76,7 +77,7 @@ class Document:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        pages.filters |= {"rounded": formats.rounded, "count": "{:,}".format}
+        pages.filters |= {"rounded": rounded, "count": "{:,}".format}
         pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         config, yaml = io.StringIO(), YAML(typ="safe")
         yaml.representer.sort_base_mapping_type_on_output = False

@@ -1,7 +1,6 @@
-"""Numbers with the digits that their precision supports, and tables as LaTeX and CSV."""
+"""A table for the page, for LaTeX and for a spreadsheet. In each, text stays text."""
 
 import csv
-import math
 import re
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -17,7 +16,6 @@ _LATEX = {
     "σ": r"$\sigma$", "ν": r"$\nu$", "α": r"$\alpha$", "ξ": r"$\xi$", "∞": r"$\infty$",
     "−": "$-$", "×": r"$\times$", "²": "$^2$", "–": r"\textendash{}",
 }  # fmt: skip
-ABSENT = "–"
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Table:
             spans, rules, first = [], "", 1
             for top, width in self.groups:
                 spans.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_text(top)}}}")
-                rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" * bool(top)
+                rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if top else ""
                 first += width
             lines += [" & ".join(spans) + r" \\", rules]
         lines += [line(self.headings), r"\midrule", *map(line, self.rows)]
@@ -76,29 +74,3 @@ def latex_text(text: str) -> str:
 def _inert(cell: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
-
-
-def rounded(value: float | None, unit: float) -> str:
-    """`value`, down to the place of the first digit of `unit`."""
-    if value is None or math.isnan(value):
-        return ABSENT
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    place = math.floor(math.log10(unit)) if 0 < unit < math.inf else -3
-    value = round(value, -place) + 0.0
-    if -8 <= place <= 4 and abs(value) < 1e10:
-        return f"{value:.{max(-place, 0)}f}".replace("-", "−")
-    digits = math.floor(math.log10(abs(value))) - place if value else 0
-    return f"{value:.{min(max(digits, 0), 15)}e}".replace("-", "−") if value else "0"
-
-
-def significant(value: float | None, digits: int = 3) -> str:
-    if not value or not math.isfinite(value):
-        return rounded(value, 1)
-    return rounded(value, abs(value) / 10 ** (digits - 1))
-
-
-def chance(probability: float) -> str:
-    if probability > 0.999:
-        return "> 0.999"
-    return "< 0.001" if probability < 0.001 else f"{probability:.3f}"

@@ -21,11 +21,14 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
         noise += f" (ν = {analysis.likelihood.nu:g})"
     sentences = [
         f"We fitted the Bayesian linear regression {model['formula']}, with {noise} noise"
-        + f" and precision weights {model['weights']}" * bool(model["weights"])
+        + (f" and precision weights {model['weights']}" if model["weights"] else "")
         + f", to {rows['used']:,} rows of the dataset {analysis.data}"
-        + f" where {analysis.where}" * bool(analysis.where)
-        + f", after dropping {rows['selected'] - rows['used']:,} with missing values"
-        * (rows["used"] < rows["selected"])
+        + (f" where {analysis.where}" if analysis.where else "")
+        + (
+            f", after dropping {rows['selected'] - rows['used']:,} with missing values"
+            if rows["used"] < rows["selected"]
+            else ""
+        )
         + f", using veribayes {versions['veribayes']}.",
         _priors(model),
         _EXACT[model["method"]],
@@ -37,18 +40,18 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
         )
         sentences += [
             f"We ran {sampler.chains} chains of NUTS with PyMC {versions['pymc']}{engine}"
-            + ", in standardised coordinates" * (sampler.parameterization == "fast")
+            + (", in standardised coordinates" if sampler.parameterization == "fast" else "")
             + f", each with {sampler.tune:,} warm-up steps and {sampler.draws:,} kept draws"
-            + f" thinned by {sampler.thin}" * (sampler.thin > 1)
+            + (f" thinned by {sampler.thin}" if sampler.thin > 1 else "")
             + f" (target acceptance {sampler.target_accept:g}, seed {seed}).",
             f"The largest R-hat was {summary['r_hat'].max():.3f}, the smallest bulk and tail "
             f"effective sample sizes were {summary['ess_bulk'].min():,.0f} and "
             f"{summary['ess_tail'].min():,.0f}, and {check['divergences']:,} draws diverged.",
         ]
         if "tests" in check:
-            outcome = "agreed" if check["agrees"] else "did not agree"
+            outcome = "no disagreement" if check["agrees"] else "disagreement"
             sentences.append(
-                f"In {check['tests']:,} tests, the draws {outcome} with the exact posterior."
+                f"In {check['tests']:,} tests, we found {outcome} with the exact posterior."
             )
     kind = "highest-density" if model["interval"]["kind"] == "hdi" else "equal-tailed"
     sentences.append(

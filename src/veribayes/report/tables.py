@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from veribayes.report.formats import ABSENT, Table, chance, rounded, significant
+from veribayes.digits import ABSENT, chance, rounded, significant
+from veribayes.report.formats import Table
 from veribayes.results import Results, short_name
 
 _MOST_VARIED = 12
@@ -105,7 +106,7 @@ def sensitivity(results: Results) -> Table:
             "{} ({} to {})".format(*(rounded(value, units[name]) for value in values))
             for name, *values in rows
         ]
-    cut = f", for the first {_MOST_VARIED} parameters" * (len(units) > _MOST_VARIED)
+    cut = f", for the first {_MOST_VARIED} parameters" if len(units) > _MOST_VARIED else ""
     return Table(f"Median and {results.interval_name} under other priors{cut}.", shown, data, 2)
 
 
@@ -127,13 +128,15 @@ def predictions(results: Results) -> Table:
         wide = (data["response_upper"] - data["response_lower"]) / 200
         shown["Median, untransformed"] = list(map(rounded, data["response_median"], wide))
         shown[f"{interval}, untransformed"] = span("response_", wide)
-    shown["Note"] = ["extrapolated" * bool(flag) for flag in data["extrapolated"]]
+    shown["Note"] = [("extrapolated" if flag else "") for flag in data["extrapolated"]]
     caption = f"Predictions of {results.model['response']}"
-    caption += f", for the first {len(data)} of {record['rows']:,} rows" * (
-        len(data) < record["rows"]
+    caption += (
+        f", for the first {len(data)} of {record['rows']:,} rows"
+        if len(data) < record["rows"]
+        else ""
     )
     caption += f". Outside the range of the data: {record['extrapolated']:,}"
-    caption += f". Left empty for missing values: {record['empty']:,}" * bool(record["empty"])
+    caption += f". Left empty for missing values: {record['empty']:,}" if record["empty"] else ""
     return Table(
         f"{caption}.",
         shown,

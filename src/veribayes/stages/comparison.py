@@ -3,7 +3,6 @@
 import pandas as pd
 
 from veribayes import layout, store
-from veribayes.errors import InputError
 from veribayes.studies.comparison import Candidate, compare
 
 
@@ -15,8 +14,6 @@ def run(name: str, analyses: list[str]) -> None:
 
 def _candidate(name: str) -> Candidate:
     record = store.read_json(layout.ANALYSES / name / "model.json")
-    if reason := record["loo"].get("undefined"):
-        raise InputError(f"'{name}' cannot be compared. {reason}")
     return Candidate(
         name,
         record["response"],

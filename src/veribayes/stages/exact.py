@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from veribayes import layout, store
+from veribayes.draws import LeaveOneOut
 from veribayes.errors import InputError
 from veribayes.stages.inputs import dataset_record, rebuild
 from veribayes.studies.comparison import pointwise_table
@@ -22,9 +24,10 @@ def run(name: str, model: dict[str, Any], seed: int, sensitivity: bool) -> None:
     record |= {"log_evidence": exact.log_evidence, "r2": exact.r2}
     try:
         loo = exact.loo()
-        record["loo"], pointwise = describe_loo(loo), pointwise_table(regression.design, loo)
-    except InputError as error:  # only a comparison needs it
-        record["loo"], pointwise = {"undefined": str(error)}, pd.DataFrame()
+        record["loo"] = describe_loo(loo)
+    except InputError as error:  # the other rows give some row a density of zero
+        loo = LeaveOneOut(np.full(len(regression.design), -np.inf))
+        record["loo"] = {"undefined": str(error)}
     varied = regression.sensitivity() if sensitivity else None
     record["sensitivity"] = varied.conclusions if varied else []
     views = common_views(regression, exact.draws(seed), exact.predict, seed)
@@ -35,6 +38,6 @@ def run(name: str, model: dict[str, Any], seed: int, sensitivity: bool) -> None:
     store.write_csv(
         folder / "sensitivity.csv", varied.table if varied else pd.DataFrame(columns=["varied"])
     )
-    store.write_parquet(folder / "loo.parquet", pointwise)
+    store.write_parquet(folder / "loo.parquet", pointwise_table(regression.design, loo))
     store.write_json(folder / "views.json", views, indent=None)
     store.write_json(folder / "model.json", record)

@@ -1,31 +1,44 @@
 """Predict new rows: exactly where that is possible, and otherwise from draws."""
 
+import warnings
 from typing import Any
+
+import pandas as pd
 
 from veribayes import layout, store
 from veribayes.data.predictions import as_frame
 from veribayes.data.rows import take_columns
+from veribayes.errors import ModelWarning
 from veribayes.stages.inputs import rebuild
 
 ROWS_IN_REPORT = 30
 
 
 def run(name: str, model: dict[str, Any], new: str) -> None:
-    folder, regression, rows = (
-        layout.ANALYSES / name,
-        rebuild(model),
-        as_frame(layout.table_of(new)),
-    )
-    if regression.spec.likelihood.gaussian:
-        predictions = regression.exact().predict(rows)
+    folder, rows = layout.ANALYSES / name, as_frame(layout.table_of(new))
+    with warnings.catch_warnings(action="ignore", category=ModelWarning):  # another job gives them
+        regression = rebuild(model)
+        exact = regression.exact() if regression.spec.likelihood.gaussian else None
+    if exact:
+        predictions = exact.predict(rows)
     else:
         predictions = regression.predict(store.read_draws(folder / "posterior.nc"), rows)
-    store.write_csv(folder / "predictions.csv", predictions)
     encoder = regression.design.right
-    first = take_columns(rows, encoder.variables, encoder.levels).head(ROWS_IN_REPORT)
+    first = take_columns(rows.head(ROWS_IN_REPORT), encoder.variables, encoder.levels)
+    store.write_csv(folder / "predictions.csv", predictions)
     store.write_json(
         folder / "predictions.json",
-        {"rows": len(rows), "extrapolated": predictions["extrapolated"].sum()}
-        | {"empty": predictions["mean_lower"].isna().sum(), "shown": len(first)}
-        | {"predictors": first.astype(str).to_dict("list")},
+        {
+            "rows": len(rows),
+            "shown": len(first),
+            "extrapolated": predictions["extrapolated"].sum(),
+            "empty": predictions["mean_lower"].isna().sum(),
+            "predictors": {column: _as_text(first[column]) for column in first.columns},
+        },
     )
+
+
+def _as_text(values: "pd.Series[Any]") -> list[str]:
+    if values.dtype.kind == "f":
+        values = values.map("{:.8g}".format, na_action="ignore")
+    return values.astype(str).fillna("").tolist()

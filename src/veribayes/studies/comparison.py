@@ -11,6 +11,7 @@ from veribayes.draws import LeaveOneOut
 from veribayes.errors import InputError, listing
 
 UNRELIABLE_K = 0.7
+_UNDEFINED = "has no leave-one-out score: without one of its rows, its posterior is improper."
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def compare(candidates: list[Candidate]) -> tuple[pd.DataFrame, list[str]]:
     }
     scores = {name: LeaveOneOut(rows[name]["elpd"].to_numpy() + gains[name]) for name in rows}
     ranked = sorted(candidates, key=lambda one: -scores[one.name].elpd)
+    if np.isinf(scores[ranked[0].name].elpd):
+        raise InputError(f"Each of {listing(rows)} {_UNDEFINED}")
     lines = []
     for one in ranked:
         score = scores[one.name]
@@ -91,6 +94,9 @@ def _conclude(table: pd.DataFrame, ranked: list[Candidate], rescaled: bool) -> l
         f"{ranked[0].name} predicts left-out rows best. It leads {ranked[1].name} by {gap:.1f} in "
         f"elpd, with a standard error of {error:.1f}: {clarity}."
     ]
+    if np.isinf(gap):
+        notes = [f"Only {ranked[0].name} can predict every left-out row."]
+    notes += [f"{name} {_UNDEFINED}" for name in table["analysis"][np.isinf(table["elpd_loo"])]]
     if rescaled:
         notes.append(
             "Scores include each transform's Jacobian. R² stays on each model's own scale."

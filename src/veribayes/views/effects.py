@@ -1,6 +1,6 @@
 """The fit along each predictor, with the others held at typical values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,16 @@ def effects(
     return found
 
 
-def along(design: Design, name: str | None, coefficients: Array) -> dict[str, Any] | None:
+def along(
+    design: Design, name: str | None, coefficients: Array, also: Sequence[int] = ()
+) -> dict[str, Any] | None:
     """A grid along one predictor, its design rows, and the data as partial residuals.
 
     With one predictor these are the data themselves. With none, the row number stands in.
+    The rows at the positions `also` are shown even in a long table.
     Returns None if the formula is undefined with the others held fixed.
     """
-    positions = shown_rows(design)
+    positions = np.union1d(shown_rows(design), also).astype(int)
     shown = design.take(positions)
     typical = pd.DataFrame(
         {column: _typical(shown.table[column]) for column in shown.table.columns}

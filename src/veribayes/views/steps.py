@@ -15,7 +15,7 @@ from veribayes.views.effects import along
 LINES = 12
 MOST_PATHS = 8
 _PIXELS = 151
-_SETTLED = 5  # heat maps zoom in until this step, and then keep their axes
+_SETTLED = 5  # heat maps zoom in until this step, and again only to keep up
 
 
 def step_views(
@@ -27,7 +27,8 @@ def step_views(
     numeric = [name for name in design.right.variables if name not in design.right.levels]
     name = next(iter(numeric or design.right.variables), None)
     centre = final.centre
-    axis = along(design, name, centre) or along(design, None, centre)
+    newest = [n - 1 for n, _ in steps if n]
+    axis = along(design, name, centre, newest) or along(design, None, centre, newest)
     assert axis is not None
     del axis["frame"]
     rows = axis.pop("rows")
@@ -67,10 +68,11 @@ def _root(solution: Solution, sigma: float) -> Array:
 
 
 def _window(solutions: list[Solution]) -> Array:
-    """The low and high corner of a box around all of these posteriors."""
+    """The low and high corner of a box around these posteriors, in which the first can be seen."""
     centres = np.array([solution.centre for solution in solutions])
     reach = 3 * np.linalg.norm([_root(one, one.median_sigma) for one in solutions], axis=2)
-    return np.array([(centres - reach).min(axis=0), (centres + reach).max(axis=0)])
+    box = np.array([(centres - reach).min(axis=0), (centres + reach).max(axis=0)])
+    return np.asarray(np.clip(box, centres[0] - 8 * reach[0], centres[0] + 8 * reach[0]))
 
 
 def _heat_maps(

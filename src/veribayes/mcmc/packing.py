@@ -1,0 +1,43 @@
+"""A C function gets its data through one pointer, so a problem's arrays travel in one vector.
+
+First comes the vector's length, then each array's start, stop and number of columns.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import numba
+import numpy as np
+
+from veribayes.arrays import Array
+
+
+def pack(arrays: Collection[Array]) -> Array:
+    header, stop = [], 1 + 3 * len(arrays)
+    for array in arrays:
+        header += [stop, stop := stop + array.size, np.atleast_1d(array).shape[-1]]
+    return np.concatenate([[stop], header, *map(np.ravel, arrays)])
+
+
+def unpacking(function: Any, arrays: Collection[Array]) -> Any:
+    """From f(position, *arrays), make g(key, position, packed) for numba to compile."""
+    # numba cannot loop over arrays of different ranks, so the call is written out.
+    views = ", ".join(f"view{array.ndim}(packed, {index})" for index, array in enumerate(arrays))
+    names = {"function": function, "view0": _scalar, "view1": _vector, "view2": _matrix}
+    return eval(f"lambda key, position, packed: function(position, {views})", names)
+
+
+@numba.njit
+def _vector(packed: Array, index: int) -> Array:
+    return packed[int(packed[1 + 3 * index]) : int(packed[2 + 3 * index])]
+
+
+@numba.njit
+def _scalar(packed: Array, index: int) -> Array:
+    return _vector(packed, index).reshape(())
+
+
+@numba.njit
+def _matrix(packed: Array, index: int) -> Array:
+    values, columns = _vector(packed, index), int(packed[3 + 3 * index])
+    return values.reshape((values.size // columns, columns))
