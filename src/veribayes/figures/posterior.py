@@ -143,7 +143,7 @@ def _many(results: Results, style: Style, names: list[str]) -> Figure:
     shapes.set_yticks(range(len(names)), texts, fontsize=7)
     shapes.tick_params(left=False, labelleft=False, labelright=True)
     shapes.grid(False)
-    shapes.set(ylim=limits, xticks=[], xlabel="Density (own scale)")
+    shapes.set(ylim=limits, xticks=[], xlabel="Density")
     shapes.spines["left"].set_visible(False)
     total = len(results.model["parameters"])
     legend(figure, (f"Showing {len(names)} of {total} parameters" if len(names) < total else ""))

@@ -174,7 +174,10 @@ def _curves(axes: Axes, step: dict[str, Any], view: dict[str, Any], results: Res
             zorder=4,
             **ring,
         )
-    low, high = min(points["y"]), max(points["y"])
+    # A vague prior's lines can all miss the data, so the view reaches out to the nearest few.
+    misses = lines - np.clip(lines, min(points["y"]), max(points["y"]))
+    reach = np.sort(np.abs(misses).min(axis=1))[2]
+    low, high = min(points["y"]) - reach, max(points["y"]) + reach
     margin = 0.35 * (high - low or abs(high) or 1)
     axes.margins(x=0.02)
     axes.set(ylim=(low - margin, high + margin))

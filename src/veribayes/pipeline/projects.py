@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,11 @@ from ruamel.yaml import YAML
 
 from veribayes import store
 from veribayes.config.project import Project
+from veribayes.config.reference import schema_text
 from veribayes.errors import InputError
 from veribayes.pipeline.run import DEFAULT_CONFIG
 
 _SCHEMA_LINE = "# yaml-language-server: $schema=schema.json\n"
-
-
-def schema_text() -> str:
-    """The JSON Schema that editors use to complete and check a config."""
-    return json.dumps(Project.model_json_schema(), indent=2, ensure_ascii=False) + "\n"
 
 
 def write_starter(folder: Path) -> Path:

@@ -59,7 +59,11 @@ function drawData(parent, view, step) {
   const day = (at) => [at, new Date(at * 864e5).toISOString().slice(0, 10)];
   const named = levels.map((level, at) => [at, shorten(level, 10)]).filter(([at]) => at % Math.ceil(levels.length / 5) === 0);
   const marks = levels.length ? named : dates ? ticks(range).filter((_, i) => i % 2 === 0).map(day) : undefined;
-  const plot = chart(parent, range, extent(points.y, 0.35), view.xLabel, view.yLabel, marks);
+  // A vague prior's lines can all miss the data, so the view reaches out to the nearest few.
+  const [low, high] = extent(points.y, 0);
+  const misses = (step.lines ?? []).map((line) => Math.max(0, Math.min(...line) - high, low - Math.max(...line)));
+  const reach = misses.sort((a, b) => a - b)[2] ?? 0;
+  const plot = chart(parent, range, extent([low - reach, high + reach], 0.35), view.xLabel, view.yLabel, marks);
   for (const line of step.lines ?? []) plot.line(x, line, { stroke: EXACT, opacity: 0.35 });
   if (step.curve) plot.line(x, step.curve, { stroke: EXACT, "stroke-width": 2.5 });
   const crowded = points.n.length > 200;

@@ -1,0 +1,39 @@
+"""The SLURM profile, on a real cluster."""
+
+import os
+import subprocess
+
+import pytest
+from projects import small_project, wait_for
+from support import ROOT, normal
+
+pytestmark = pytest.mark.skipif(
+    "VERIBAYES_TEST_SLURM" not in os.environ,
+    reason="needs a SLURM cluster of one's own: set VERIBAYES_TEST_SLURM=1 to submit to it",
+)
+
+
+def test_a_cancelled_job_is_retried_and_the_results_are_those_of_a_local_run(small, tmp_path):
+    project = small_project(tmp_path)
+
+    def running_fit():
+        queue = ["squeue", "--noheader", "--states=RUNNING", "--format=%i|%k|%Z"]
+        for line in subprocess.check_output(queue, text=True).splitlines():
+            number, comment, folder = line.split("|")
+            if "rule_fit" in comment and folder == str(project.folder):
+                return number
+        return None
+
+    profile = ["--profile", ROOT / "workflow/profiles/slurm"]
+    running = project.start(*profile, "--slurm-init-seconds-before-status-checks", "2")
+    subprocess.run(["scancel", wait_for(running_fit)], check=True)
+    # Jobs that start from now on parse the config again, and must not take this edit.
+    project.config["analyses"]["a"]["prior"]["coefficients"] = normal(0.01)
+    project.save()
+    output = running.communicate()[0]
+    assert running.returncode == 0, output
+    assert "Trying to restart job" in output
+    results = ("data", "analyses", "comparisons", "studies", "figures", "tables")
+    assert project.contents(*results) == small.contents(*results)
+    assert {"exact/a", "fit/a"} <= project.due()
+    assert not {"exact/b", "fit/c"} & project.due()
