@@ -57,9 +57,7 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
 def read_csv(path: Path, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    table: pd.DataFrame = pd.read_csv(
-        path, float_precision="round_trip", keep_default_na=False, na_values=["nan"], **options
-    )
+    table: pd.DataFrame = pd.read_csv(path, keep_default_na=False, na_values=["nan"], **options)
     return table
 
 

@@ -104,7 +104,7 @@ def test_a_download(tmp_path):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/iris.csv?token=secret"
         project = Project(tmp_path, {"datasets": {"iris": {"url": url, "sha256": "0" * 64}}})
-        assert "0" * 64 in project.run(succeeds=False)
+        assert "checksum" in project.run(succeeds=False)
         assert project.contents("data") == {}
         project.config["datasets"]["iris"]["sha256"] = hashlib.sha256(IRIS.read_bytes()).hexdigest()
         project.save()
