@@ -11,6 +11,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from tables import heading, row
 
 import veribayes as vb
 
@@ -111,12 +112,12 @@ def correct(random):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", vb.ModelWarning)
-    print("| Draws | Runs | pass | warn | fail |\n|---|---|---|---|---|")
+    heading("Draws", "Runs", "pass", "warn", "fail")
     for number, case in enumerate(
         [correct, shifted_mean, wrong_sd, lost_correlation, missing_jacobian]
     ):
         runs = CORRECT_FITS if case is correct else FAULTY_FITS
         fits = (case(np.random.default_rng([number, run])) for run in range(runs))
         verdicts = Counter(model.check(draws).verdict for model, draws in fits)
-        counts = " | ".join(str(verdicts[verdict]) for verdict in ("pass", "warn", "fail"))
-        print(f"| {case.__name__.replace('_', ' ').capitalize()} | {runs} | {counts} |")
+        name = case.__name__.replace("_", " ").capitalize()
+        row(name, runs, *(verdicts[verdict] for verdict in ("pass", "warn", "fail")))

@@ -10,35 +10,9 @@ from pathlib import Path
 
 import numpy as np
 from datasets import correlated
+from tables import heading, row, seconds
 
 import veribayes as vb
-
-
-def seconds(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def row(*cells):
-    print(
-        "| "
-        + " | ".join(
-            f"{c:.2g}"
-            if isinstance(c, float) and c < 10
-            else f"{c:.0f}"
-            if isinstance(c, float)
-            else c
-            for c in cells
-        )
-        + " |"
-    )
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def with_levels(rows, levels):
@@ -83,7 +57,11 @@ def pipeline(folder, name, table):
     table.to_parquet(folder / "rows.parquet")
     command = [sys.executable, "-m", "veribayes", "fit", "rows.parquet", "y ~ .", "--out", name]
     # A go-between of its own reports the peak of its descendants alone, and not this process's.
-    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    measure = (
+        "import resource as r, subprocess as s, sys;"
+        "s.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     start = time.perf_counter()
     peak = subprocess.check_output([sys.executable, "-c", measure, *command], cwd=folder)
     row(name, time.perf_counter() - start, int(peak) / 1e6)

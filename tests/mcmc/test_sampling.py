@@ -77,7 +77,7 @@ model = vb.Model("petal_width ~ species", {str(IRIS)!r}, {prior(normal(1), half_
 model.exact().summary()
 assert "numba" not in sys.modules
 model.fit(seed=1)
-assert not {{"pymc", "pytensor", "matplotlib"}} & set(sys.modules)
+assert not {{"pymc", "arviz", "matplotlib"}} & set(sys.modules)
 import arviz, nutpie
 assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict
 """

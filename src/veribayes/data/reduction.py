@@ -62,6 +62,8 @@ class Reduction:
     @cached_property
     def fits_perfectly(self) -> bool:
         """Whether the least-squares residual is no more than rounding error."""
+        if abs(self.response[-1]) > 1e-3 * np.linalg.norm(self.response):
+            return False  # more than even the worst conditioning leaves
         unit = unit_columns(self.predictors)
         solution = np.linalg.lstsq(unit, self.response, rcond=RANK_TOLERANCE)[0]
         residual = np.linalg.norm(self.response - unit @ solution)

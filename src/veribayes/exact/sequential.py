@@ -31,11 +31,14 @@ class Path:
     proper: Array
 
 
-def spaced_steps(count: int) -> Array:
+def spaced_steps(design: Design) -> Array:
     """Every step of a short table, and log-spaced steps of a long one. Step 0 is the prior."""
-    if count <= SHORT_TABLE:
-        return np.arange(count + 1)
-    return np.unique([*range(20), *np.geomspace(20, count, 60).round().astype(int)])
+    if len(design) <= SHORT_TABLE:
+        return np.arange(len(design) + 1)
+    first = int(np.clip(1200 // len(design.terms), 4, 20))  # each step costs an SVD
+    return np.unique([*range(first), *np.geomspace(first, len(design), 3 * first).round()]).astype(
+        int
+    )
 
 
 def default_path(design: Design, prior: Prior) -> Path:
@@ -44,7 +47,7 @@ def default_path(design: Design, prior: Prior) -> Path:
     affordable = cells <= limits.STORED_VALUES and cells * len(prior.terms) ** 2 <= 1e11
     if len(design) > SHORT_TABLE and affordable and (prior.known_sigma or conjugate_sigma(prior)):
         return every_step(design, prior)
-    return path_of(solutions(design, prior, spaced_steps(len(design))), prior)
+    return path_of(solutions(design, prior, spaced_steps(design)), prior)
 
 
 def solutions(

@@ -20,7 +20,7 @@ def find(frame: pd.DataFrame, name: str) -> str | None:
 
     A label that is not a string is found, and returned, as its text.
     """
-    labels = [str(label) for label in frame.columns]
+    labels = list(map(str, frame.columns.tolist()))
     matches = [label for label in labels if label == name] or [
         label for label in labels if _folded(label) == _folded(name)
     ]
@@ -42,7 +42,7 @@ def column(frame: pd.DataFrame, label: Hashable, *, categorical: bool = False) -
 
     With `categorical`, a mixture such as 1, 2, 3a is a set of levels and no error.
     """
-    labels = [str(known) for known in frame.columns]
+    labels = list(map(str, frame.columns.tolist()))
     if (name := find(frame, str(label))) is None:
         raise InputError(
             f"There is no column '{label}' in {source(frame)}. {did_you_mean(str(label), labels)}"

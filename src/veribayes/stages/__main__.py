@@ -33,6 +33,9 @@ def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
     subject = stage if name == "all" and stage in {"report", "verdict"} else f"'{name}'"
     if BRIEF_VARIABLE in os.environ and stage in _ACTIVITIES:
         print(f"{_ACTIVITIES[stage]} ...", file=sys.stderr)
+    if stage == "figures":
+        # SciPy is optional to seaborn, and loading it would be a third of this job's start-up.
+        sys.modules["scipy"] = None  # type: ignore[assignment]
     gc.disable()  # imports make many objects and no garbage
     run = import_module(f"veribayes.stages.{stage}").run
     gc.freeze()

@@ -15,7 +15,7 @@ def run(name: str, model: dict[str, Any]) -> None:
     folder, regression = layout.ANALYSES / name, rebuild(model)
     regression.exact()  # an improper final posterior is an error, not a marked step
     design, prior = regression.design, regression.prior
-    steps = list(solutions(design, prior, spaced_steps(len(design))))
+    steps = list(solutions(design, prior, spaced_steps(design)))
     path, size = path_of(steps, prior), len(prior.parameters)
     table = pd.DataFrame(
         {

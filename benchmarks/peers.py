@@ -1,0 +1,225 @@
+"""Time veribayes beside its peers, in one run, and print the tables of docs/performance.md.
+
+    uv run --group peers python benchmarks/peers.py [PART ...]
+
+Run it on an idle machine. It takes about 25 minutes, nearly all of them the peers'.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from datasets import correlated, formula
+from fit_once import PRIOR
+from tables import heading, row, seconds
+
+import veribayes as vb
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = {"bambi": "Bambi", "pymc": "PyMC", "nutpie": "PyMC + nutpie", "numpyro": "NumPyro"}
+# Seconds. A peer that needs longer is stopped, and credited with 4,000 effective draws.
+PATIENCE = 120
+
+
+def typical(action, repeats=3):
+    action()
+    return median(seconds(action) for _ in range(repeats))
+
+
+def iris():
+    flowers = vb.read_table(ROOT / "src/veribayes/files/iris.csv").query("species == 'versicolor'")
+    return pd.DataFrame({"x": flowers["sepal_length"], "y": flowers["sepal_width"]})
+
+
+def process(tool, table, *flags, environment=None):
+    """Seconds of the whole process, seconds of its last fit, and the smallest bulk ESS."""
+    with tempfile.TemporaryDirectory() as scratch:
+        file, out = Path(scratch, "table.csv"), Path(scratch, "draws.npz")
+        table.to_csv(file, index=False)
+        command = [sys.executable, ROOT / "benchmarks/fit_once.py", tool, file, out, *flags]
+        start = time.perf_counter()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, env=environment, start_new_session=True, **quiet) as running:
+            try:
+                running.wait(PATIENCE)
+            except subprocess.TimeoutExpired:
+                os.killpg(running.pid, 9)
+                return PATIENCE, PATIENCE, 4000
+        whole, saved = time.perf_counter() - start, np.load(out)
+        return whole, float(saved["last_fit"]), array_stats.ess(saved["draws"], 0, 1).min()
+
+
+def warm_process(tool, table, *flags):
+    """The median of three runs with warm caches. One run has to do for a slow peer."""
+    first = process(tool, table, *flags)
+    return (
+        first
+        if first[0] > 40
+        else np.median([process(tool, table, *flags) for _ in range(3)], axis=0)
+    )
+
+
+def sampling():
+    heading(
+        "Smallest bulk ESS per second", "veribayes", *PEERS.values(), "Ratio to the best", "Target"
+    )
+    jobs = [
+        ("Iris, whole process", iris(), [], 1.5),
+        ("Iris, a second fit", iris(), ["--twice"], 5),
+        ("10⁴ × 10, whole process", correlated(10**4, 10), [], 3),
+        ("10⁵ × 20, whole process", correlated(10**5, 20), [], 30),
+        ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], 2),
+    ]
+    for name, table, flags, target in jobs:
+        rates, cells = {}, dict.fromkeys(["veribayes", *PEERS], "")
+        for tool in ["veribayes", "bambi"] if "--student" in flags else list(cells):
+            whole, last, ess = warm_process(tool, table, *flags)
+            taken = last if "--twice" in flags else whole
+            rates[tool] = ess / taken
+            cells[tool] = (
+                f"{rates[tool]:,.0f} ({taken:.3g} s)" if taken < PATIENCE else f"over {PATIENCE} s"
+            )
+        row(name, *cells.values(), rates.pop("veribayes") / max(rates.values()), f"≥ {target}")
+
+
+def compared(name, ours, peer, theirs, target):
+    row(name, ours, peer, theirs, theirs / ours, f"≥ {target}")
+
+
+def library():
+    from river.linear_model import BayesianLinearRegression
+    from simuk import SBC
+    from sklearn.linear_model import BayesianRidge
+    from statsmodels.regression.recursive_ls import RecursiveLS
+
+    from veribayes.config.analyses import Sampler
+    from veribayes.studies.replicates import rank_replicates
+
+    heading("Seconds", "veribayes", "Peer", "Its time", "Ratio", "Target")
+    table = correlated(10**6, 20)
+    x, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
+    ours = typical(lambda: vb.Model(formula(table), table).exact().summary(), 7)
+    compared(
+        "Exact summary, 10⁶ × 20",
+        ours,
+        "BayesianRidge",
+        typical(lambda: BayesianRidge().fit(x, y), 7),
+        2.5,
+    )
+
+    def learn_in_river(rows):
+        learner = BayesianLinearRegression()
+        for features, target in rows:
+            learner.learn_one(features, target)
+
+    known = PRIOR | {"sigma": {"family": "known", "value": 1}}
+    for size, target in ((2, 10), (10, 3)):
+        table = correlated(10**6, size - 1)
+        x, y = table.drop(columns="y").assign(one=1.0), table["y"].to_numpy()
+        rows = list(zip(x.to_dict("records"), y.tolist(), strict=True))
+        peers = {
+            "river": seconds(lambda rows=rows: learn_in_river(rows)),
+            "RecursiveLS": typical(
+                lambda x=x, y=y: RecursiveLS(y, x.to_numpy()).filter(return_ssm=True), 1
+            ),
+        }
+        ours = typical(lambda table=table: vb.Model(formula(table), table, known).sequential())
+        best = min(peers, key=peers.get)
+        compared(f"`sequential()`, 10⁶ rows, p = {size}", ours, best, peers[best], target)
+
+    model = vb.Model("y ~ x", iris(), PRIOR)
+    ours = typical(
+        lambda: rank_replicates(
+            model.design, model.prior, Sampler(tune=200, thin=4), 1, range(100)
+        ),
+        1,
+    )
+    settings = {"tune": 200, "draws": 400, "chains": 1, "progressbar": False}
+    theirs = typical(
+        lambda: SBC(
+            textbook_iris(), num_simulations=10, sample_kwargs=settings, progress_bar=False
+        ).run_simulations(),
+        1,
+    )
+    compared("A calibration replicate", ours / 100, "simuk", theirs / 10, 25)
+
+    short, long = (vb.Model("y ~ .", correlated(rows, 10), PRIOR) for rows in (10**3, 10**6))
+    ours, theirs = (typical(lambda model=model: model.fit(seed=1), 9) for model in (long, short))
+    row(
+        "Sampling, 10⁶ × 10",
+        ours,
+        "Ours at 10³ rows",
+        theirs,
+        f"{ours / theirs:.2f} of its time",
+        "≤ 1.2",
+    )
+
+
+def textbook_iris():
+    import pymc as pm
+
+    flowers = iris()
+    with pm.Model() as model:
+        coef = pm.Normal("coef", 0, 10, shape=2)
+        mean = coef[0] + coef[1] * flowers["x"].to_numpy()
+        pm.Normal("y", mean, pm.HalfNormal("sigma", 10), observed=flowers["y"].to_numpy())
+    return model
+
+
+def pipeline():
+    heading("Seconds", "veribayes", "One Bambi iris process", "Share of its time", "Target")
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def snakemake(*arguments, environment=None):
+            command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "4"]
+            subprocess.run(
+                [*command, *arguments],
+                cwd=scratch,
+                env=environment,
+                check=True,
+                capture_output=True,
+            )
+
+        def cold(name):
+            folder = Path(scratch, name)
+            caches = {"NUMBA_CACHE_DIR": str(folder), "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
+            return os.environ | caches
+
+        warm_bambi, cold_bambi = (
+            warm_process("bambi", iris())[0],
+            process("bambi", iris(), environment=cold("a"))[0],
+        )
+        for name, ours, theirs, target in [
+            ("The default run", typical(lambda: snakemake("--forceall")), warm_bambi, "≤ 12"),
+            ("A run with nothing to do", typical(snakemake), warm_bambi, "≤ 0.6"),
+            (
+                "The default run, cold caches",
+                seconds(lambda: snakemake("--forceall", environment=cold("b"))),
+                cold_bambi,
+                "",
+            ),
+            (
+                "One iris process, cold caches",
+                process("veribayes", iris(), environment=cold("c"))[0],
+                cold_bambi,
+                "",
+            ),
+        ]:
+            row(name, ours, theirs, ours / theirs, target)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable()
+    for part in (sampling, library, pipeline):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()
