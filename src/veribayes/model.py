@@ -20,6 +20,7 @@ from veribayes.errors import InputError, ModelWarning
 from veribayes.exact import sequential
 from veribayes.exact.posterior import ExactPosterior
 from veribayes.exact.solution import Solution
+from veribayes.exact.stand_in import stand_in
 from veribayes.priors import resolve_prior
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
 
@@ -176,8 +177,6 @@ class Model:
 
     @cached_property
     def _robust(self) -> tuple[Solution, float]:
-        from veribayes.precondition import stand_in
-
         return stand_in(self.design, self._gaussian)
 
     def _require_gaussian(self, feature: str) -> None:

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from veribayes import layout
+from veribayes.jobs import PLAN_VARIABLE
 from veribayes.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
 from veribayes.pipeline import resources as needs
 from veribayes.pipeline.plan import shards
@@ -21,6 +22,10 @@ due_logs = []
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
 # The interpreter comes through the environment, so that moving it reruns nothing either.
 RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.stages {params.stage} {threads} {log:q} {params.job:q}'
+
+
+envvars:
+    PLAN_VARIABLE,
 
 
 onstart:

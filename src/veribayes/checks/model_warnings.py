@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.data.design import Design, blocks
+from veribayes.data.design import Design
 from veribayes.data.reduction import Reduction, dependent_columns, null_space
 from veribayes.errors import listing
 from veribayes.exact.loo import residuals_and_leverages
@@ -99,11 +99,9 @@ def collinearity(design: Design, reduction: Reduction) -> list[str]:
 
 def odd_rows(design: Design, solution: Solution) -> list[str]:
     spectrum, sigma = solution.spectrum, np.array([solution.median_sigma])
-    parts = (
-        residuals_and_leverages(design.matrix(rows), spectrum, sigma)
-        for rows in blocks(len(design))
-    )
-    residual, leverage = np.concatenate(list(parts), axis=2)[:, 0]
+    residual, leverage = np.empty((2, len(design)))
+    for rows, *block in residuals_and_leverages(design, spectrum, sigma):
+        (residual[rows],), (leverage[rows],) = block
     slack = np.maximum(1 - leverage, 1e-12)
     squares = residual**2 / slack
     dof = len(design) - leverage.sum() - 1
@@ -112,7 +110,7 @@ def odd_rows(design: Design, solution: Solution) -> list[str]:
     elif dof >= 1:
         # Judge each row by the noise of the others, or an outlier would hide behind itself.
         penalty = (spectrum.conditional(sigma)[0] ** 2).sum() / (sigma[0] ** 2) ** spectrum.scaled
-        squares *= dof / np.maximum(residual @ residual + penalty - squares, 1e-12)
+        squares *= dof / np.maximum(np.square(residual).sum() + penalty - squares, 1e-12)
         limit = special.stdtrit(dof, LEVEL / 2 / len(design))
     else:
         return []

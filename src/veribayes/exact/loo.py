@@ -1,5 +1,7 @@
 """Exact leave-one-out densities, without refitting where an identity serves."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from veribayes.arrays import Array
@@ -24,8 +26,7 @@ def leave_one_out(design: Design, solution: Solution) -> Array:
     sigma, integrated = noise.nodes, isinstance(noise, IntegratedNoise)
     log_weights = np.log(np.maximum(noise.weights, 1e-300)) + np.log(sigma * np.sqrt(2 * np.pi))
     pointwise, delicate = np.empty(len(design)), np.empty(len(design), dtype=bool)
-    for rows in blocks(len(design), 512):
-        residual, leverage = residuals_and_leverages(design.matrix(rows), spectrum, sigma)
+    for rows, residual, leverage in residuals_and_leverages(design, spectrum, sigma):
         slack = np.maximum(1 - leverage, 1e-12)
         exponent = log_weights[:, None] + residual**2 / (2 * slack)
         peak = exponent.max(axis=0)
@@ -44,13 +45,19 @@ def leave_one_out(design: Design, solution: Solution) -> Array:
     return pointwise
 
 
-def residuals_and_leverages(matrix: Array, spectrum: Spectrum, sigma: Array) -> tuple[Array, Array]:
-    """For rows of [X y], residuals over sigma and hat-matrix diagonals, each (sigma, row)."""
+def residuals_and_leverages(
+    design: Design, spectrum: Spectrum, sigma: Array
+) -> Iterator[tuple[slice, Array, Array]]:
+    """Blocks of rows, with their residuals over sigma and hat-matrix diagonals as (sigma, row)."""
     mean, sd = spectrum.conditional(sigma)
     coefficients = spectrum.offset + mean @ spectrum.basis.T
-    residual = np.column_stack([-coefficients, np.ones_like(sigma)]) @ matrix.T
-    loadings = spectrum.basis.T @ matrix[:, :-1].T
-    return residual / sigma[:, None], (sd / sigma[:, None]) ** 2 @ np.square(loadings, out=loadings)
+    errors = np.column_stack([-coefficients, np.ones_like(sigma)]) / sigma[:, None]
+    variances = (sd / sigma[:, None]) ** 2
+    # Small blocks keep NumPy's BLAS on one thread, which SciPy's threads would otherwise fight.
+    for rows in blocks(len(design), 1024):
+        matrix = design.matrix(rows).T
+        loadings = spectrum.basis.T @ matrix[:-1]
+        yield rows, errors @ matrix, variances @ np.square(loadings, out=loadings)
 
 
 def _by_refitting(design: Design, solution: Solution, positions: Array) -> list[float]:

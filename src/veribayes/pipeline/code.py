@@ -9,13 +9,14 @@ PACKAGE = Path(__file__).parent.parent
 
 # Paths are within the package. Each stage's own module is added to its list.
 _TABLE = (
-    ["data", "files", "store.py", "errors.py", "limits.py"],
+    ["data", "files", "config/datasets.py", "store.py", "errors.py", "limits.py"],
     ["formulaic", "numpy", "pandas", "pyarrow", "scipy"],
 )
 _MODEL = (
     [
         *_TABLE[0],
         "checks/model_warnings.py",
+        "config/analyses.py",
         "config/priors.py",
         "draws.py",
         "student.py",
@@ -37,7 +38,7 @@ SOURCES = {
     "fit": _SAMPLER,
     "compare": ([*_MODEL[0], "checks"], [*_MODEL[1], "arviz-stats"]),
     "robust": ([*_MODEL[0], *_VIEWS, "checks/psis.py"], [*_MODEL[1], "arviz-stats"]),
-    "comparison": (["studies/comparison.py", "draws.py"], ["numpy", "pandas"]),
+    "comparison": ([*_MODEL[0], "studies/comparison.py"], _MODEL[1]),
     "sweep": ([*_TABLE[0], "studies/sweep.py"], _TABLE[1]),
     "replicates": (
         [*_SAMPLER[0], "studies/replicates.py", "studies/prior_predictive.py"],
@@ -45,7 +46,7 @@ SOURCES = {
     ),
     "calibration": (["studies/calibration.py"], ["numpy", "scipy"]),
     "figures": (["figures", "results.py", "digits.py"], ["matplotlib", "seaborn"]),
-    "report": (["report", "results.py", "digits.py", "layout.py"], ["jinja2"]),
+    "report": (["report", "results.py", "digits.py", "layout.py", "figures/fonts.py"], ["jinja2"]),
     "verdict": ([], []),
 }
 ENGINE_LIBRARIES = {"nutpie": ["nutpie"], "pymc": [], "numpyro": ["jax", "numpyro"]}

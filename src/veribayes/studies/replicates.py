@@ -11,8 +11,9 @@ from veribayes.data.design import Design, stack
 from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError
 from veribayes.exact.solution import Solution
+from veribayes.exact.stand_in import stand_in
 from veribayes.mcmc.sampling import sample
-from veribayes.precondition import problem_for, stand_in
+from veribayes.precondition import problem_for
 from veribayes.priors import Prior
 from veribayes.studies.calibration import DRAWS
 from veribayes.studies.prior_predictive import draw_from_prior, replicate_response
