@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.command == "init":
             path = projects.write_starter(options.folder)
-            print(f"Wrote {path}. Edit it, then use `veribayes run` in {options.folder}.")
+            print(f"Wrote {path}. Edit it, then use `veribayes run` in {options.folder.resolve()}")
             return 0
         if options.command == "fit":
             projects.write_generated(options.out, _config_for(options))

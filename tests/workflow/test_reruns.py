@@ -90,6 +90,13 @@ def test_a_pymc_upgrade(project, package):
     assert project.due() == FITS
 
 
+def test_touch_deletes_nothing(project, small):
+    project.config["seed"] = 1
+    project.save()
+    project.run("--touch")
+    assert project.contents(*RESULTS) == small.contents(*RESULTS)
+
+
 def test_losing_snakemakes_records_leaves_nothing_stale(project):
     shutil.rmtree(project.folder / ".snakemake")
     assert project.due() >= FITS | {"exact/a", "exact/b"}

@@ -33,6 +33,7 @@ def test_a_cancelled_job_is_retried_and_the_results_are_those_of_a_local_run(sma
     output = running.communicate()[0]
     assert running.returncode == 0, output
     assert "Trying to restart job" in output
+    assert "localrule fetch:" in output
     results = ("data", "analyses", "comparisons", "studies", "figures", "tables")
     assert project.contents(*results) == small.contents(*results)
     assert {"exact/a", "fit/a"} <= project.due()

@@ -31,7 +31,8 @@ envvars:
 onstart:
     due = list(workflow.dag.needrun_jobs())
     due_logs.extend(log for job in due for log in job.log)
-    clear_outdated(project, [*due_logs, *(path for job in due for path in job.output)])
+    if not workflow.touch:
+        clear_outdated(project, [*due_logs, *(path for job in due for path in job.output)])
 
 
 onerror:

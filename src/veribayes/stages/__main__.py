@@ -72,6 +72,9 @@ def _limit_threads(threads: str) -> None:
 
 
 if __name__ == "__main__":
-    status = main(*sys.argv[1:])
+    try:
+        status = main(*sys.argv[1:])
+    except OSError as error:  # such as a disk too full for the log
+        sys.exit(f"Error: {error}")
     gc.freeze()  # collecting at exit takes a quarter of a second
     sys.exit(status)
