@@ -37,6 +37,10 @@ def test_from_a_spreadsheet_to_a_report_and_a_project_that_reruns(tmp_path):
     config.write_text(edited)
     assert "has been edited" in veribayes(tmp_path, *arguments).stderr
     assert config.read_text() == edited
+    config.write_text(f"{edited}sede: 1\n")
+    failed = veribayes(tmp_path, "run", "--directory", "my 結果")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "Did you mean 'seed'" in failed.stderr
 
 
 def test_a_data_error_is_brief_and_a_flag_answers_it(tmp_path):

@@ -70,7 +70,7 @@ def test_posterior_lays_the_exact_density_over_the_draws(examples):
 def test_steps_and_paths_follow_the_rows(examples):
     path = examples.table("analyses/line/sequential.csv").pivot(columns="parameter", values="mean")
     figure, _ = drawn(examples, "line", "steps")
-    image = next(axes for axes in figure.axes if "after 10 rows" in axes.get_title()).images[0]
+    image = next(axes for axes in figure.axes if "After 10 rows" in axes.get_title()).images[0]
     row, column = np.argwhere(image.get_array() == 100).mean(axis=0) / 150
     left, right, bottom, top = image.get_extent()
     assert_allclose(
@@ -105,13 +105,15 @@ def test_diagnostics_draw_the_stored_numbers(examples):
     assert_allclose(np.asarray(figure.axes[0].lines[0].get_ydata(), float), cells["mse"])
 
 
-@pytest.mark.parametrize("run", ["examples", "awkward"])
-def test_no_label_is_clipped_or_overlaps_another(run, request):
+@pytest.mark.parametrize(
+    ("run", "size"), [("examples", (7, 3)), ("examples", (3.4, 2.2)), ("awkward", (7, 3))]
+)
+def test_no_label_is_clipped_or_overlaps_another(run, size, request):
     run = request.getfixturevalue(run)
     config, faults = config_of(run), []
     for name in layout.sections(config):
         for kind in layout.figure_names(config, name):
-            figure, _ = drawn(run, name, kind)
+            figure, _ = drawn(run, name, kind, size=size)
             texts = [*figure.texts, *(text for key in figure.legends for text in key.findobj(Text))]
             for axes in figure.axes:
                 texts += [axes.title, *axes.texts]

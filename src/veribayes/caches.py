@@ -26,6 +26,7 @@ def prepare_caches() -> Path:
     if homeless:
         os.environ.setdefault("MPLCONFIGDIR", str(root / "matplotlib"))
         os.environ.setdefault("XDG_CACHE_HOME", str(root))
+    if root != home / ".cache" / "veribayes":
         flags = os.environ.get("PYTENSOR_FLAGS", "")  # of two equal flags, the later one wins
         os.environ["PYTENSOR_FLAGS"] = f'base_compiledir="{root / "pytensor"}",{flags}'.rstrip(",")
     return root

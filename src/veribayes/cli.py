@@ -1,9 +1,9 @@
 """The `veribayes` command."""
 
 import argparse
+import contextlib
+import io
 import os
-import signal
-import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from typing import Any
 
 from veribayes import layout
 from veribayes.config.datasets import Reading
+from veribayes.config.project import read_config
 from veribayes.errors import InputError
 from veribayes.jobs import BRIEF_VARIABLE
 from veribayes.pipeline import projects
@@ -20,6 +21,7 @@ from veribayes.pipeline.run import DEFAULT_CONFIG
 _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 _HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+_ONLY_LOOKING = ("dryrun", "unlock", "report", "lint", "dag", "rulegraph", "summary", "list_rules")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,9 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"Wrote {path}. Edit it, then use `veribayes run` in {options.folder.resolve()}")
             return 0
         if options.command == "fit":
-            projects.write_generated(options.out, _config_for(options))
-            return _run(options.out, ["--cores", options.cores, "--quiet", "all"], brief=True)
-        return _run(Path(), extra)
+            return _fit(options)
+        return _run(extra)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
@@ -109,27 +110,37 @@ def _config_for(options: argparse.Namespace) -> dict[str, Any]:
     return {"title": file.name, "datasets": {"data": dataset}, "analyses": {"main": analysis}}
 
 
-def _run(folder: Path, arguments: list[str], brief: bool = False) -> int:
-    def given(*flags: str) -> bool:
-        return any(argument.startswith(flags) for argument in arguments)
+def _fit(options: argparse.Namespace) -> int:
+    if options.out.is_file():
+        raise InputError(f"--out names a folder for the project, but {options.out} is a file.")
+    projects.write_generated(options.out, _config_for(options))
+    os.environ[BRIEF_VARIABLE] = "1"
+    return _run(["--directory", str(options.out), "--cores", options.cores, "--quiet", "all"])
 
-    if not (folder / DEFAULT_CONFIG).exists() and not given("--configfile", "--directory", "-d"):
-        raise InputError(f"There is no {DEFAULT_CONFIG} here. Start with `veribayes init .`.")
-    defaults = [] if given("--cores", "-c", "--jobs", "-j", "--profile") else ["--cores", "all"]
-    command = [sys.executable, "-P", "-m", "snakemake", *defaults]
-    command += ["--snakefile", str(_HOME / "Snakefile"), *_with_packaged_profile(arguments)]
-    environment = os.environ | ({BRIEF_VARIABLE: "1"} if brief else {})
-    with subprocess.Popen(command, cwd=folder, env=environment) as snakemake:
-        # Ctrl-C reaches Snakemake too, which then needs time to stop its jobs.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda number, _: snakemake.send_signal(number))
-    dry = given(
-        "-n", "--dry", "--report", "--unlock", "--list", "--summary", "--dag", "--rulegraph"
-    )
-    if (folder / layout.SUMMARY).exists() and (folder / layout.REPORT).exists() and not dry:
-        summary = (folder / layout.SUMMARY).read_text(encoding="utf-8")
-        print(f"\n{summary}\nReport: {(folder / layout.REPORT).resolve()}")
-    return snakemake.returncode
+
+def _run(arguments: list[str]) -> int:
+    from snakemake.cli import args_to_api, parse_args
+
+    arguments = ["--snakefile", str(_HOME / "Snakefile"), *_with_packaged_profile(arguments)]
+    with contextlib.redirect_stderr(io.StringIO()) as said:  # it announces our own profile
+        try:
+            parser, options = parse_args(arguments)
+        except SystemExit as stop:
+            raise InputError(said.getvalue().rpartition("error: ")[2].strip()) from stop
+    folder = Path(options.directory or "").resolve()
+    if not (options.configfile or (folder / DEFAULT_CONFIG).exists()):
+        raise InputError(f"There is no {DEFAULT_CONFIG} in {folder}. Start with `veribayes init`.")
+    for path in options.configfile or ():
+        read_config(Path(path))  # Snakemake's own complaint would not name the line
+    if options.cores is None and options.jobs is None:
+        options.cores = os.cpu_count()
+    report = folder / layout.REPORT
+    before = report.stat().st_mtime_ns if report.exists() else None
+    succeeded = args_to_api(options, parser)
+    built = succeeded and not any(getattr(options, name) for name in _ONLY_LOOKING)
+    if report.exists() and (built or report.stat().st_mtime_ns != before):
+        print(f"\n{(folder / layout.SUMMARY).read_text(encoding='utf-8')}\nReport: {report}")
+    return 0 if succeeded else 1
 
 
 def _with_packaged_profile(arguments: list[str]) -> list[str]:

@@ -156,12 +156,9 @@ class Draws:
         count = len(self.sigma)
         levels = (np.random.default_rng(0).permutation(count) + 0.5) / count
         errors = self.sigma * special.stdtrit(self.nu, levels)
-        nu = design.spec.likelihood.nu
-        # An estimated nu has mass below 2, so the noise has no finite variance.
-        inflation = (
-            1 if design.spec.likelihood.gaussian else nu / (nu - 2) if nu and nu > 2 else np.inf
-        )
-        noise_variance = inflation * np.mean(self.sigma**2)
+        # An estimated nu has mass below 2, where the noise has no finite variance.
+        nu = 0 if design.spec.likelihood.estimates_nu else self.nu[0]
+        noise_variance = np.mean(self.sigma**2) / (1 - 2 / nu) if nu > 2 else np.inf
         centre = self.coefficients.mean(axis=0)
         root = np.linalg.qr((self.coefficients - centre) / np.sqrt(count - 1), mode="r")
 

@@ -22,6 +22,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"Choose from {listing(f"'{name}'" for name in by_folded.values())}."
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """'a, b and c', cut short after `most` items."""
     everything = list(items)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from veribayes.config.analyses import Analysis, FigureName
-from veribayes.config.project import Project
+from veribayes.config.project import FigureFormat, Project
 
 RESULTS = Path("results")
 DATA = RESULTS / "data"
@@ -19,6 +19,7 @@ OUTDATED_REPORT = RESULTS / "outdated-report.html"
 PROJECT_TABLES = "_project"  # no entry of a config can have this name
 SUMMARY = RESULTS / "summary.txt"
 PROVENANCE = RESULTS / "provenance.json"
+VERDICTS = RESULTS / "verdicts.json"
 CAPTIONS = Path(__file__).parent / "report" / "captions"
 
 
@@ -84,21 +85,43 @@ def figure_files(project: Project, name: str) -> list[Path]:
 def table_names(project: Project, name: str) -> list[str]:
     if name not in project.analyses:
         return ["summary"]
-    analysis = project.analyses[name]
-    applies = {
+    return [table for table, wanted in _tables(project.analyses[name]).items() if wanted]
+
+
+def _tables(analysis: Analysis) -> dict[str, bool]:
+    return {
         "estimates": True,
         "priors": True,
         "diagnostics": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
         "predictions": analysis.predict is not None,
     }
-    return [table for table, wanted in applies.items() if wanted]
 
 
-def table_files(project: Project) -> list[Path]:
+def report_files(project: Project) -> list[Path]:
     tables = [(name, table) for name in sections(project) for table in table_names(project, name)]
     tables += [(PROJECT_TABLES, table) for table in ("overview", "datasets", "seeds", "versions")]
-    return [TABLES / name / f"{table}.{kind}" for name, table in tables for kind in ("tex", "csv")]
+    files = [TABLES / name / f"{table}.{kind}" for name, table in tables for kind in ("tex", "csv")]
+    return [REPORT, SUMMARY, PROVENANCE, *files]
+
+
+def planned_files(project: Project) -> set[Path]:
+    files = {*report_files(project), *map(table_of, project.datasets)}
+    for name in sections(project):
+        files.update(results_of(project, name), figure_files(project, name))
+    return files
+
+
+def possible_files(project: Project) -> set[Path]:
+    """What these analyses, comparisons and studies could have written under other settings."""
+    files = set()
+    for name in sections(project):
+        figures = get_args(FigureName) if name in project.analyses else figure_names(project, name)
+        files |= {FIGURES / name / f"{a}.{b}" for a in figures for b in get_args(FigureFormat)}
+    for name, analysis in project.analyses.items():
+        files |= {ANALYSES / name / file for file in analysis_files(analysis)}
+        files |= {TABLES / name / f"{a}.{b}" for a in _tables(analysis) for b in ("tex", "csv")}
+    return files
 
 
 def _varies_prior(analysis: Analysis) -> bool:

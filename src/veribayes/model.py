@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.checks import model_warnings
-from veribayes.config.analyses import Interval, ModelSpec, Sampler
+from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
 from veribayes.data.design import Design
 from veribayes.data.predictions import Data, as_frame
 from veribayes.data.reduction import Reduction
@@ -73,11 +73,8 @@ class Model:
         """Doubts about the data, the prior and the design, in plain words."""
         if self.spec.likelihood.gaussian:
             return self.design.notes + model_warnings.gaussian_warnings(self.design, self._gaussian)
-        return [
-            *self.design.notes,
-            *model_warnings.coefficient_conflict(self._robust[0]),
-            *model_warnings.collinearity(self.design, self.reduction),
-        ]
+        found = model_warnings.student_warnings(self.design, self.reduction, self._robust[0])
+        return self.design.notes + found
 
     def exact(self) -> ExactPosterior:
         """The posterior, without sampling. Needs a normal likelihood."""
@@ -102,14 +99,12 @@ class Model:
 
         settings = Sampler.parse(sampler)
         settings.check_size(len(self.parameters))
-        seed = secrets.randbits(32) if seed is None else seed
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
-            raise InputError(f"`seed` must be a whole number from 0, not {seed!r}.")
+        call = Call.parse({"seed": secrets.randbits(32) if seed is None else seed, "cores": cores})
         self._issue(self.warnings)  # an improper posterior stops here
         problem = problem_for(self.design, self.reduction, *self._robust, settings.parameterization)
-        draws, statistics = sample(problem, settings, int(seed), cores, progress)
+        draws, statistics = sample(problem, settings, call.seed, call.cores, progress)
         tree = draws.to_tree(self.prior, self.spec, statistics)
-        tree.attrs = {"formula": self.spec.formula, "seed": seed, **settings.model_dump()}
+        tree.attrs = {"formula": self.spec.formula, "seed": call.seed, **settings.model_dump()}
         return tree
 
     def check(self, draws: "xr.DataTree") -> "Check":
@@ -124,7 +119,13 @@ class Model:
 
     def predict(self, draws: "xr.DataTree", new: Data) -> pd.DataFrame:
         """The columns of `exact().predict`, from draws."""
-        return self.read_draws(draws).predict(self.design, as_frame(new), self.interval)
+        predicted = self.read_draws(draws).predict(self.design, as_frame(new), self.interval)
+        if self._gaussian.noise.tail_index <= 2:  # draws give a number even where there is none
+            moments = ["mean", "mean_sd", "sd"]
+            exact = ExactPosterior(self._gaussian, (self.design,), self.interval).predict(new)
+            known = exact[moments].to_numpy()
+            predicted[moments] = np.where(np.isfinite(known), predicted[moments], known)
+        return predicted
 
     def loo(self, draws: "xr.DataTree") -> LeaveOneOut:
         """Leave-one-out from draws, by Pareto-smoothed importance sampling."""
@@ -143,11 +144,12 @@ class Model:
         self._require_gaussian("Sequential learning")
         if steps is None:
             path = sequential.default_path(self.design, self.prior)
-        elif len(steps) and min(steps) >= 0 and max(steps) <= len(self.design):
-            chosen = sequential.solutions(self.design, self.prior, sorted(set(steps)))
-            path = sequential.path_of(chosen, self.prior)
         else:
-            raise InputError(f"`steps` must lie between 0 and {len(self.design)}.")
+            wanted = sorted(set(Call.parse({"steps": steps}).steps))
+            if wanted[-1] > len(self.design):
+                raise InputError(f"`steps` must lie between 0 and {len(self.design)}.")
+            chosen = sequential.solutions(self.design, self.prior, wanted)
+            path = sequential.path_of(chosen, self.prior)
         grid = ("n", "parameter")
         return xr.Dataset(
             {"mean": (grid, path.mean), "sd": (grid, path.sd)}
@@ -173,7 +175,13 @@ class Model:
 
     @cached_property
     def _gaussian(self) -> Solution:
-        return Solution(self.reduction, self.prior)
+        solution = Solution(self.reduction, self.prior)
+        if solution.noise.tail_index < 0.2:  # its quantiles would overflow
+            raise InputError(
+                "The posterior is all but improper: too few rows are left to bound sigma under so "
+                "vague a prior. Add rows, or use `half_normal` or `known`."
+            )
+        return solution
 
     @cached_property
     def _robust(self) -> tuple[Solution, float]:

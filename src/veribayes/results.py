@@ -30,7 +30,8 @@ class Results:
         return dict(self._read[file])
 
     def table(self, file: str, nrows: int | None = None) -> pd.DataFrame:
-        return store.read_csv(self._files[file], dtype={"analysis": str}, nrows=nrows)
+        table = store.read_csv(self._files[file], dtype={"analysis": str}, nrows=nrows)
+        return table.fillna({"analysis": "nan"})  # there it is a name
 
     @property
     def model(self) -> dict[str, Any]:

@@ -47,3 +47,28 @@ def test_each_warning_names_its_cause_and_leaves_the_verdict():
         check = regression.check(draws)
         assert check.verdict == "pass"
         assert any(message in warning for warning in check.warnings)
+
+
+@pytest.mark.parametrize(
+    "terms", ["bs(x0, df=6)", "0 + rbf(x0, 9)", "0 + g + year", "year*g + x1*g"]
+)
+def test_bases_and_codings_do_not_warn_on_healthy_data(terms):
+    warned = 0
+    for seed in range(25):
+        table = random_table(seed, 50)[1].assign(g=list("ab") * 25, year=range(1970, 2020))
+        table["y"] = np.random.default_rng(seed + 100).normal(size=50)
+        warned += bool(vb.Model(f"y ~ {terms}", table).warnings)
+    assert warned <= 1
+
+
+@pytest.mark.parametrize("rows", [30, 1000])
+def test_outliers_do_not_hide_each_other(rows):
+    formula, table = random_table(0, rows)
+    table.loc[: rows // 10 - 1, "y"] = 999
+    assert "Outlier at rows 1, 2" in vb.Model(formula, table).warnings[0]
+
+
+def test_a_mistyped_predictor_is_named():
+    table = random_table(0, 30, 1)[1].assign(g=list("abc") * 10)
+    table.loc[4, "x0"] = 9999
+    assert "at row 5" in vb.Model("y ~ x0 + g", table).warnings[0]

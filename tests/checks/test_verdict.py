@@ -80,3 +80,33 @@ def test_terms_are_matched_by_label(regression, draws):
     assert regression.check(draws.isel(term=[4, 3, 2, 1, 0], chain=[0])).verdict == "pass"
     with pytest.raises(vb.InputError, match="These draws are of"):
         versicolor().check(draws)
+
+
+def test_rounding_on_timestamps_is_no_failure():
+    tick = np.arange(10_000)
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(tick))
+    clock = vb.Model("y ~ tick", {"tick": tick, "y": 1.7e9 + tick + noise})
+    assert clock.check(clock.exact().sample(seed=1)).verdict == "pass"
+
+
+def test_draws_do_not_invent_a_moment_that_does_not_exist():
+    formula, table = random_table(0, 4, 1)
+    heavy = vb.Model(formula, table, prior(FLAT, JEFFREYS))
+    draws = heavy.exact().sample(seed=1)
+    assert np.isinf(heavy.check(draws).table["sd"]).all()
+    assert np.isinf(heavy.predict(draws, table)["mean_sd"]).all()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model: model.fit(seed=-1),
+        lambda model: model.fit(cores=0),
+        lambda model: model.sequential(steps=5),
+        lambda model: model.exact().sample(draws=10**12),
+        lambda model: model.exact().predict({"x0": 1}),
+    ],
+)
+def test_bad_arguments(regression, call):
+    with pytest.raises(vb.InputError):
+        call(regression)

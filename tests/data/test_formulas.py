@@ -18,7 +18,14 @@ def test_scale_remembers_the_training_rows():
 
 
 @pytest.mark.parametrize(
-    "term", ["I(x - x.mean())", "I(x / x.max())", "I(x > x.median())", "np.cumsum(x)"]
+    "term",
+    [
+        "I(x - x.mean())",
+        "I(x / x.max())",
+        "I(x > x.median())",
+        "np.cumsum(x)",
+        "I(x.where(x != 2, x.mean()))",
+    ],
 )
 def test_a_term_that_depends_on_other_rows_is_refused(term):
     with pytest.raises(vb.InputError, match="depends on which other rows"):
@@ -122,6 +129,7 @@ def test_later_edits_of_the_users_frame_do_not_reach_the_model():
         ("y ~ sit", {}, "no column 'sit'.*Did you mean 'site'"),
         ("y ~ lg(x)", {}, "lg"),
         ("y ~ x +", {}, "Cannot read the formula"),
+        ("y ~ x + x^2", {}, "For a power"),
         ("y ~ 0", {}, "no terms"),
         ("x", {}, "one response"),
         ("y + x ~ 1", {}, "one response"),
@@ -154,3 +162,29 @@ def test_oversized_designs_are_refused(terms, message):
             a=[f"a{i % 900}" for i in rows],
             b=[f"b{i % 901}" for i in rows],
         )
+
+
+@pytest.mark.parametrize("levels", [[1, 2, 3], [0.5, 1.5, 2.5], pd.cut([1, 2, 3], 3)])
+def test_a_category_of_numbers_stays_a_category_in_new_rows(levels):
+    table = pd.DataFrame({"g": pd.Categorical(list(levels) * 2), "y": [9, 19, 14, 11, 21, 16]})
+    exact = vb.Model("y ~ g", table, LEAST_SQUARES).exact()
+    assert_allclose(exact.predict(table[1:3])["mean"], [20, 15])
+    assert_allclose(exact.update(table).summary()["mean"], [10, 10, 5])
+
+
+def test_where_applies_to_updates_and_accounts_for_gaps():
+    table = pd.DataFrame(LINE | {"z": [1, 1, 0, None]})
+    with pytest.warns(vb.ModelWarning, match="`where` needs are missing in 'z', at row 4"):
+        exact = vb.Model("y ~ x", table, LEAST_SQUARES, where="z > 0").exact()
+    assert len(exact.update(table).design) == 4
+    assert len(exact.update(table[["x", "y"]]).design) == 6
+
+
+def test_a_frames_own_labels_are_quoted():
+    with pytest.raises(vb.InputError, match="row '2003'"):
+        vb.Model("y ~ log(x)", pd.DataFrame({"x": [1, 2, 0], "y": 1}, index=[2001, 2002, 2003]))
+
+
+@pytest.mark.parametrize("terms", ["(x + z)**2", "I((x + 1) ** 2)", "log(np.abs(x) ** 2 + z)"])
+def test_powers_that_mean_something_are_accepted(terms):
+    assert model(f"y ~ {terms}", LEAST_SQUARES, **LINE, z=[1, 0, 0, 1]).design.terms[1:]

@@ -74,3 +74,27 @@ def test_a_total_that_was_left_out_is_reported(saved):
     regression = vb.Model("y ~ x", saved("name,x,y\na,1,2\nb,2,4\nc,4,5\nTotal,7,11\n"))
     assert len(regression.design) == 3
     assert "line 5" in regression.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("25/03/55,1,2\n14/07/72,2,3\n30/01/68,3,5", "century"),
+        ("Jan-24,1,2\nFeb-24,2,3\nMar-24,3,5", "year or a day"),
+        ('a,1,2\n",2,3\nb,3,5\n",4,4\nb,5,7', "line 3.*ditto"),
+    ],
+)
+def test_what_would_need_a_guess_is_refused(saved, rows, message):
+    with pytest.raises(vb.InputError, match=message):
+        vb.Model("y ~ g", saved(f"g,x,y\n{rows}\n"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "used"),
+    [("\nMean,4,6\nStd Dev,4.08,5.48", 4), ("Min,1,2\nMax,10,14", 6), ("Max,5,6", 5)],
+)
+def test_statistics_under_a_table_never_pass_unnoticed(saved, ending, used):
+    file = saved(f"plot,x,y\nA,1,2\nB,2,3\nC,3,5\nD,10,14\n{ending}\n")
+    regression = vb.Model("y ~ x", file)
+    assert len(regression.design) == used
+    assert "last_row" in regression.warnings[0]

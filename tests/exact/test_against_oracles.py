@@ -140,13 +140,14 @@ def test_any_split_and_any_order_give_the_batch_posterior(seed, sigma):
         assert stepwise.loo().elpd == pytest.approx(batch.loo().elpd, rel=1e-8)
 
 
-@pytest.mark.parametrize("rows", [6, 60])
+@pytest.mark.parametrize(("rows", "predictors"), [(6, 2), (60, 2), (6, 11)])
 @pytest.mark.parametrize(("seed", "sigma"), list(enumerate([known(0.8), *SIGMAS])))
-def test_leave_one_out_equals_refitting(seed, sigma, rows):
-    formula, table = random_table(seed, rows)
+def test_leave_one_out_equals_refitting(seed, sigma, rows, predictors):
+    formula, table = random_table(seed, rows, predictors)
+    sigma = half_normal(3) if predictors > rows and sigma is JEFFREYS else sigma  # else improper
     table.loc[1, "y"] += 40 * (seed % 2)
     table.loc[2, "x1"] += 1e4 * (seed % 3 == 0)
-    priors = prior(FLAT, sigma, terms=MIXED, scaled_by_sigma=seed > 4)
+    priors = prior(normal(2), sigma, terms=MIXED, scaled_by_sigma=seed > 4)
 
     def evidence(part):
         return vb.Model(formula, part, priors, weights="w").exact().solution.log_evidence

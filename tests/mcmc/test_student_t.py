@@ -76,6 +76,11 @@ def test_mostly_tied_rows_are_refused():
         model("y ~ 1", PRIOR, {"likelihood": STUDENT | {"nu": 2}}, y=[0] * 40 + [1, 2, -1]).fit()
 
 
+def test_many_ties_warn_when_nu_is_estimated():
+    tied = model("y ~ 1", PRIOR, {"likelihood": STUDENT}, y=[0] * 25 + list(np.linspace(-3, 3, 74)))
+    assert "share one value" in tied.warnings[0]
+
+
 def test_there_is_no_exact_posterior():
     with pytest.raises(vb.InputError, match="needs a normal likelihood"):
         model("y ~ 1", PRIOR, {"likelihood": STUDENT}, y=Y).exact()

@@ -129,3 +129,15 @@ print(float(draws.posterior["sigma"].mean()), "pymc" in sys.modules)
     means, compiled = zip(*(fit.communicate()[0].split() for fit in fits), strict=True)
     assert len(set(means)) == 1
     assert compiled.count(b"True") == 1
+
+
+@pytest.mark.parametrize("path", ["results/data/mine.parquet", "results/report.html"])
+def test_a_users_file_among_the_results_is_not_overwritten(tmp_path, path):
+    project = small_project(tmp_path)
+    (tmp_path / path).parent.mkdir(parents=True)
+    (tmp_path / path).write_text("precious")
+    if path.endswith("parquet"):
+        project.config["datasets"]["mine"]["path"] = path
+        project.save()
+    assert "would overwrite" in project.run(succeeds=False)
+    assert (tmp_path / path).read_text() == "precious"

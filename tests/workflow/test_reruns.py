@@ -90,6 +90,14 @@ def test_a_pymc_upgrade(project, package):
     assert project.due() == FITS
 
 
+def test_nothing_outdated_stays_beside_a_new_result(project):
+    project.config["analyses"]["a"] |= {"formula": "y ~ x1", "sampler": False, "figures": ["fit"]}
+    project.save()
+    project.run("results/analyses/a/exact.csv")
+    assert project.contents("figures/a", "tables/a") == {}
+    assert not (project.results / "analyses/a/check.json").exists()
+
+
 def test_touch_deletes_nothing(project, small):
     project.config["seed"] = 1
     project.save()

@@ -35,10 +35,7 @@ rule report:
         [layout.results_of(project, name) for name in layout.sections(project)],
         [DATA / f"{name}.json" for name in project.datasets],
     output:
-        layout.REPORT,
-        layout.SUMMARY,
-        layout.PROVENANCE,
-        layout.table_files(project),
+        layout.report_files(project),
     log:
         LOGS / "report.log",
     localrule: True
@@ -58,7 +55,7 @@ rule verdict:
     input:
         rules.report.output,
     output:
-        layout.RESULTS / "verdicts.json",
+        layout.VERDICTS,
     log:
         LOGS / "verdict.log",
     localrule: True

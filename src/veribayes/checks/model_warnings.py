@@ -4,11 +4,12 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
+from veribayes.checks.odd_rows import odd_rows
 from veribayes.data.design import Design
 from veribayes.data.reduction import Reduction, dependent_columns, null_space
 from veribayes.errors import listing
-from veribayes.exact.loo import residuals_and_leverages
 from veribayes.exact.solution import Solution
+from veribayes.exact.stand_in import collapsing_nu
 
 LEVEL = 1e-3
 """The chance that each test warns about a healthy fit."""
@@ -17,13 +18,18 @@ _NEARLY_SINGULAR = 0.07  # a singular value of standardised columns; a correlati
 
 def gaussian_warnings(design: Design, solution: Solution) -> list[str]:
     return [
-        *(coefficient_conflict(solution) or _sigma_conflict(solution)),
-        *collinearity(design, solution.reduction),
-        *odd_rows(design, solution),
+        *(_coefficient_conflict(solution) or _sigma_conflict(solution)),
+        *_collinearity(design, solution.reduction),
+        *odd_rows(design, solution, LEVEL),
     ]
 
 
-def coefficient_conflict(solution: Solution) -> list[str]:
+def student_warnings(design: Design, reduction: Reduction, stand_in: Solution) -> list[str]:
+    ties = _ties(design, stand_in) if design.spec.likelihood.estimates_nu else []
+    return [*_coefficient_conflict(stand_in), *_collinearity(design, reduction), *ties]
+
+
+def _coefficient_conflict(solution: Solution) -> list[str]:
     """Are the data far out in the prior predictive distribution?"""
     spectrum, prior = solution.spectrum, solution.prior
     measured, dof = spectrum.measured, spectrum.residual_count
@@ -68,7 +74,7 @@ def _sigma_conflict(solution: Solution) -> list[str]:
     ]
 
 
-def collinearity(design: Design, reduction: Reduction) -> list[str]:
+def _collinearity(design: Design, reduction: Reduction) -> list[str]:
     def named(indices: list[int] | Array) -> str:
         return listing(f"'{design.terms[index]}'" for index in indices)
 
@@ -82,53 +88,29 @@ def collinearity(design: Design, reduction: Reduction) -> list[str]:
             f"The columns {named(dependent_columns(reduction.predictors))} are exactly collinear "
             "or zero, so only the prior separates their effects."
         ]
-    first, involved = int(design.right.has_intercept), set()
-    for combination in np.abs(null_space(reduction.predictors[first:, first:], _NEARLY_SINGULAR)):
-        indices = first + np.flatnonzero(combination > 0.2 * combination.max())
-        sources = [design.right.sources[index] for index in indices]
-        # Powers, bases and interactions of a variable are correlated with it by construction.
-        if set.union(*sources) not in sources:
-            involved |= set(indices.tolist())
-    if not involved:
+    # Powers, bases and interactions are correlated with their variables by construction, so each
+    # numeric variable's first column stands for it, measured from its mean in each category.
+    levels, first = set(design.right.levels), dict[str, int]()
+    groups = [index for index, source in enumerate(design.right.sources) if source <= levels]
+    for index, source in enumerate(design.right.sources):
+        if len(source) == 1 and not source <= levels:
+            first.setdefault(min(source), index)
+    numeric = np.array(list(first.values()), dtype=int)
+    triangle = np.linalg.qr(reduction.predictors[:, [*groups, *numeric]], mode="r")
+    combinations = np.abs(null_space(triangle[len(groups) :, len(groups) :], _NEARLY_SINGULAR))
+    involved = numeric[(combinations > 0.15).any(axis=0)]
+    if not involved.size:
         return []
     return [
-        f"The columns {named(sorted(involved))} are nearly collinear. Their separate effects are "
+        f"The columns {named(involved)} are nearly collinear. Their separate effects are "
         "poorly determined, though predictions may be sound. Drop one, or combine them."
     ]
 
 
-def odd_rows(design: Design, solution: Solution) -> list[str]:
-    spectrum, sigma = solution.spectrum, np.array([solution.median_sigma])
-    residual, leverage = np.empty((2, len(design)))
-    for rows, *block in residuals_and_leverages(design, spectrum, sigma):
-        (residual[rows],), (leverage[rows],) = block
-    slack = np.maximum(1 - leverage, 1e-12)
-    squares = residual**2 / slack
-    dof = len(design) - leverage.sum() - 1
-    if solution.prior.known_sigma:
-        limit = special.ndtri(LEVEL / 2 / len(design))
-    elif dof >= 1:
-        # Judge each row by the noise of the others, or an outlier would hide behind itself.
-        penalty = (spectrum.conditional(sigma)[0] ** 2).sum() / (sigma[0] ** 2) ** spectrum.scaled
-        squares *= dof / np.maximum(np.square(residual).sum() + penalty - squares, 1e-12)
-        limit = special.stdtrit(dof, LEVEL / 2 / len(design))
-    else:
+def _ties(design: Design, solution: Solution) -> list[str]:
+    if collapsing_nu(design, solution.prior) < 0.2:
         return []
-    outlying = squares > limit**2
-    shift = squares * leverage / slack  # how far the row moves the posterior, in sds squared
-    # A category's only row determines its coefficient by construction.
-    influential = (shift > 25 + len(design.terms)) & (slack > 1e-3) & (dof >= 8)
-    influential |= (slack <= 1e-3) & (dof >= 8) & (not design.right.levels)
-    found = []
-    if outlying.any():
-        found.append(
-            f"Outlier at {design.locate(np.flatnonzero(outlying))}: up to "
-            f"{np.sqrt(squares.max()):.1f} sd from what the other rows predict. Check the data, or "
-            "use `likelihood: {family: student_t}`."
-        )
-    if (influential & ~outlying).any():
-        found.append(
-            f"Influential data at {design.locate(np.flatnonzero(influential & ~outlying))}: far "
-            "from the other rows' predictors, and the estimates rest on it. Check those values."
-        )
-    return found
+    return [
+        f"Many rows share one value of {design.response_name}. Student-t noise with a small nu "
+        "could fit just those, with sigma near zero. Fix `nu`, or use a normal likelihood."
+    ]

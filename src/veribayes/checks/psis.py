@@ -6,9 +6,12 @@ from scipy.special import logsumexp
 
 from veribayes.data.design import Design, blocks
 from veribayes.draws import Draws, LeaveOneOut
+from veribayes.errors import InputError
 
 
 def psis_loo(design: Design, draws: Draws) -> LeaveOneOut:
+    if len(draws.sigma) < 100:
+        raise InputError("Leave-one-out from draws needs at least 100 of them. Raise `draws`.")
     pointwise, pareto_k = np.empty((2, len(design)))
     for rows in blocks(len(design), 256):
         log_likelihood = draws.pointwise_log_likelihood(design, rows)

@@ -62,11 +62,15 @@ def check_draws(
     findings = [_NO_EXACT] if exact is None else []
     if exact is not None:
         agreement = measure_agreement(draws, exact)
-        mismatch = _reduction_mismatch(design, exact)
+        mismatch, allowed = _reduction_mismatch(design, exact)
         table["exact_mean"], table["exact_sd"] = exact.parameter_moments()
+        for moment in ("mean", "sd"):  # draws always give a number, even where there is none
+            table[moment] = table[moment].where(
+                np.isfinite(table[f"exact_{moment}"]), table[f"exact_{moment}"]
+            )
         table["location_error"], table["spread_error"] = agreement.location, agreement.spread
         disagreements = _disagreements(agreement, list(table.index))
-        if mismatch > 1e-3:
+        if mismatch > allowed:
             disagreements.append(
                 f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so "
                 "rounding error may have reached both answers. Centre and scale the columns."
@@ -120,7 +124,7 @@ def _diagnose(table: pd.DataFrame, divergences: int, total: int) -> tuple[list[s
     if r_hat.max() > R_HAT_WARN:
         limit, found = (R_HAT_FAIL, failures) if r_hat.max() > R_HAT_FAIL else (R_HAT_WARN, doubts)
         found.append(
-            f"The chains disagree about {listing(table.index[r_hat > limit], 5)}: R-hat reaches "
+            f"Sampling has not settled on {listing(table.index[r_hat > limit], 5)}: R-hat is "
             f"{r_hat.max():.3f}, above {limit}. Raise `tune` and `draws`."
         )
     if ess.min() < LEAST_ESS:
@@ -160,9 +164,15 @@ def _disagreements(agreement: Agreement, names: list[str]) -> list[str]:
     ]
 
 
-def _reduction_mismatch(design: Design, exact: Solution) -> float:
-    """A fault in the reduction would reach both sides, so compare it with the raw rows."""
+def _reduction_mismatch(design: Design, exact: Solution) -> tuple[float, float]:
+    """A fault in the reduction would reach both sides, so compare it with the raw rows.
+
+    Also gives the most that rounding alone explains.
+    """
     coefficients, sigma = exact.sample(np.random.default_rng(0), 4)
-    probe = Draws(1, coefficients, sigma, np.full(4, np.inf))
-    reduced = exact.reduction.log_likelihood(coefficients, sigma)
-    return float(np.abs(probe.log_likelihood(design) - reduced).max())
+    reduction, raw = exact.reduction, Draws(1, coefficients, sigma, np.full(4, np.inf))
+    mismatch = np.abs(raw.log_likelihood(design) - reduction.log_likelihood(coefficients, sigma))
+    cancelling = np.abs(coefficients) @ np.linalg.norm(reduction.predictors, axis=0)
+    residual = np.linalg.norm(reduction.response - coefficients @ reduction.predictors.T, axis=1)
+    rounding = (1e-16 * cancelling + 1e-13 * residual) * residual / sigma**2
+    return float(mismatch.max()), 1e-3 + float(rounding.max())

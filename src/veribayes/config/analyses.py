@@ -79,6 +79,14 @@ class Sampler(Section):
         return self
 
 
+class Call(Section):
+    """Arguments of the Python API that are not config keys."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    cores: Count | None = None
+    steps: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
+
+
 class ModelSpec(Section):
     """The keys of an analysis that define its posterior."""
 

@@ -14,16 +14,18 @@ from veribayes.config.datasets import Dataset
 from veribayes.config.studies import Calibration, Study, Sweep
 from veribayes.errors import InputError, did_you_mean
 
-type Inches = Annotated[float, Field(ge=1, le=30)]
+FigureFormat = Literal["png", "pdf", "svg"]
+type Width = Annotated[float, Field(ge=3, le=30)]
+type Height = Annotated[float, Field(ge=1.5, le=30)]
 
 
 class Figures(Section):
     """How figures look. Changing this refits nothing."""
 
-    formats: Annotated[list[Literal["png", "pdf", "svg"]], Field(min_length=1)] = ["png", "pdf"]
+    formats: Annotated[list[FigureFormat], Field(min_length=1)] = ["png", "pdf"]
     """File formats. The report shows PNG, so that is always written."""
-    size: tuple[Inches, Inches] = (7.0, 3.0)
-    """Width of a figure and height of one row of panels, in inches."""
+    size: tuple[Width, Height] = (7.0, 3.0)
+    """Inches across, and down for one row of panels. Text shrinks to fit a small figure."""
     dpi: Annotated[int, Field(ge=50, le=600)] = 150
     """Resolution of PNG files."""
     style: Literal["ticks", "white", "whitegrid", "dark", "darkgrid"] = "ticks"
@@ -122,7 +124,10 @@ def read_config(path: Path) -> dict[str, Any]:
         problem = error.problem.split(" with value")[0]
         raise InputError(f"{path}, line {line}: {problem}. Give each key once.") from None
     except (YAMLError, OSError) as error:
-        raise InputError(f"Cannot read {path}: {error}") from None
+        hint = (
+            "\nPut a formula that starts with a backtick in quotes." if "'`'" in str(error) else ""
+        )
+        raise InputError(f"Cannot read {path}: {error}{hint}") from None
     if not isinstance(raw, dict):
         raise InputError(f"{path} must hold keys such as `datasets:` and `analyses:`.")
     return raw

@@ -1,5 +1,6 @@
 """The rows of a regression, as numbers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.config.analyses import ModelSpec
 from veribayes.data.encoder import DATE_ORIGIN, Encoder
-from veribayes.data.formula import Formula
+from veribayes.data.formula import Formula, condition_columns
 from veribayes.data.rows import complete_rows, select, take_columns
 from veribayes.errors import InputError, listing
 from veribayes.files import columns, origin
@@ -43,7 +44,7 @@ class Design:
                 f"The formula '{spec.formula}' needs one response on its left, as in y ~ x. "
                 "Wrap arithmetic in I(), as in I(a - b) ~ x."
             )
-        selected = select(frame, spec.where, spec.rows)
+        selected, undecided = select(frame, spec.where, spec.rows)
         table, notes = _usable(spec, formula, selected)
         for name in formula.columns(formula.left):
             if table[name].dtype.kind not in "biufM":
@@ -58,12 +59,18 @@ class Design:
         if not values:
             raise InputError(f"The right side of '{spec.formula}' gives no design column.")
         response = responses[0].astype(float, copy=False)
-        notes += _level_notes(right)
+        notes += undecided + _level_notes(right)
         weights = weights_of(table, spec)
         return cls(spec, left, right, table, values, response, weights, notes, len(selected))
 
     def encode(self, frame: pd.DataFrame) -> "Design":
-        """Further observed rows, under the training constants and levels."""
+        """Further observed rows, under the training constants and levels.
+
+        `where` applies to them too, unless they lack its columns and so were chosen already.
+        """
+        if where := self.spec.where:
+            present = all(columns.find(frame, name) for name in condition_columns(where, frame))
+            frame = select(frame, where if present else None, None)[0]
         table, notes = _usable(self.spec, self.right.formula, frame, set(self.right.levels))
         return replace(
             self,
@@ -190,6 +197,8 @@ def _level_notes(encoder: Encoder) -> list[str]:
                 f"'NA' in '{name}' is taken for a level. If it means missing, list it under "
                 "`missing_values`."
             )
+        if texts and all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
+            notes.append(f"The times in '{name}' are taken for categories, not for numbers.")
         if len(levels) == 1:
             notes.append(f"'{name}' has one level, {levels[0]!r}, so it explains nothing.")
     return notes

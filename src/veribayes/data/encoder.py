@@ -53,6 +53,8 @@ class Encoder:
     levels: dict[str, list[Any]]
     """The training levels of each categorical column."""
     dates: set[str]
+    categories: dict[str, pd.CategoricalDtype]
+    """Columns that are categories by their type, even if their levels are numbers."""
 
     @classmethod
     def learn(
@@ -73,7 +75,10 @@ class Encoder:
             name, *others = formula.uses[factor.expr] or [""]
             if not others and set(state.levels) == set(levels.get(name, ())):
                 levels[name] = list(state.levels)
-        encoder = cls(formula, spec, levels, dates)
+        categories = {
+            str(k): v for k, v in table.dtypes.items() if isinstance(v, pd.CategoricalDtype)
+        }
+        encoder = cls(formula, spec, levels, dates, categories)
         if len(set(encoder.names)) < len(encoder.names):
             raise InputError(f"Two design columns share a name: {listing(encoder.names)}.")
         encoder._check_rowwise(table, values)
@@ -127,29 +132,42 @@ class Encoder:
         table = self.numeric(table)
         for name, known in self.levels.items():
             table[name] = _as_levels(table, name, known)
-        return _evaluate(self.spec, table)[1]
+        return _evaluate(self.spec, table.astype(self.categories))[1]
 
     def _check_rowwise(self, table: pd.DataFrame, values: list[Array]) -> None:
         """Refuse a term like I(x - x.mean()), whose value at a row depends on the other rows."""
+        plain = {f"C({name})" for name in self.levels}
         for term, indices in self.spec.term_indices.items():
-            for factor in term.factors:
-                if factor.eval_method.value != "python" or not indices:
-                    continue
-                if factor.expr in {f"C({name})" for name in self.levels}:
-                    continue
-                trained, spec = values[indices[-1]], self.spec.subset([term])
-                for row in {trained.argmin(), trained.argmax()}:
-                    try:
-                        alone = _evaluate(spec, table.iloc[[row]])[1][-1][0]
-                    except InputError:
-                        alone = np.nan
-                    size = max(abs(float(trained.min())), abs(float(trained.max())))
-                    if not abs(float(alone) - float(trained[row])) <= 1e-8 * size:
-                        raise InputError(
-                            f"The term {term} depends on which other rows are present, so it would "
-                            "change meaning in predictions. Use center() or scale(), which "
-                            "remember the training rows, or write the constant out."
-                        )
+            code = {factor.expr for factor in term.factors if factor.eval_method.value == "python"}
+            if (
+                indices
+                and code - plain
+                and not _rowwise(self.spec.subset([term]), table, values[indices[-1]])
+            ):
+                raise InputError(
+                    f"The term {term} depends on which other rows are present, so it would change "
+                    "meaning in predictions. Use center() or scale(), which remember the training "
+                    "rows, or write the constant out."
+                )
+
+
+def _rowwise(spec: Any, table: pd.DataFrame, trained: Array) -> bool:
+    """Whether a term's last column comes out the same from a few rows as from all of them."""
+    trained, step = trained.astype(float, copy=False), 2 + len(table) // 2000
+    subsets: list[Any] = [
+        [trained.argmin()],
+        [trained.argmax()],
+        *(np.arange(i, len(table), step) for i in (0, 1)),
+    ]
+    tolerance = 1e-8 * np.abs(trained).max()
+    try:
+        return all(
+            np.abs(_evaluate(spec, table.iloc[rows])[1][-1] - trained[rows]).max() <= tolerance
+            for rows in subsets
+            if len(rows)
+        )
+    except InputError:
+        return False
 
 
 def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:

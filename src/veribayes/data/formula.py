@@ -69,7 +69,7 @@ def require_column(frame: pd.DataFrame, name: str, expression: str = "") -> str:
 
 def condition_columns(condition: str, frame: pd.DataFrame) -> list[str]:
     """The columns that a `where` condition names."""
-    code = _quote_keywords(f"where({condition})", frame)
+    code = _quote_keywords(f"where(({condition}))", frame)
     try:
         return list(dict.fromkeys(name for name, _ in _names_in(code, frame)))
     except SyntaxError as error:
@@ -78,7 +78,11 @@ def condition_columns(condition: str, frame: pd.DataFrame) -> list[str]:
 
 
 def _sides(text: str, frame: pd.DataFrame, weights: str | None) -> tuple[Any, Any]:
-    unquoted = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\w\([^()]*\)|\{[^{}]*\}", "", text)
+    unquoted, found = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\{[^{}]*\}", "a", text), 1
+    while found:  # calls, from the inside out
+        unquoted, found = re.subn(r"(\w\([^()]*)\([^()]*\)|\w\([^()]*\)", r"\1a", unquoted)
+    if re.search(r"\w\s*(\^|\*\*)", unquoted):
+        raise InputError(f"In a formula, x^2 is just x: {text}. For a power, write I(x**2).")
     if "|" in unquoted:
         raise InputError(
             f"Group effects such as (1 | site) are not supported: {text}. "

@@ -24,9 +24,14 @@ COLUMNS = ["mean", "mean_sd", "mean_lower", "mean_upper", "sd", "lower", "upper"
 def as_frame(data: Data) -> pd.DataFrame:
     """A DataFrame from itself, a mapping of columns or a file's path."""
     if isinstance(data, pd.DataFrame):
-        return data.copy(deep=False)  # later edits of the user's frame must not reach the model
+        frame = data.copy(deep=False)  # later edits of the user's frame must not reach the model
+        origin.note_labels(frame)
+        return frame
     if isinstance(data, Mapping):
-        return pd.DataFrame(dict(data))
+        try:
+            return as_frame(pd.DataFrame(dict(data)))
+        except ValueError as error:
+            raise InputError(f"Give each column as a list, all of one length: {error}") from None
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"The data must be a DataFrame or a path, not a {type(data).__name__}.")
     with warnings.catch_warnings():  # a column's problem is raised if the model uses the column

@@ -1,5 +1,6 @@
 """Choose the rows that a model uses, and account for the rest."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -24,12 +25,29 @@ def take_columns(
     return table
 
 
-def select(frame: pd.DataFrame, where: str | None, rows: list[int] | None) -> pd.DataFrame:
-    """The rows where the condition holds, then those of them at the given positions."""
+def select(
+    frame: pd.DataFrame, where: str | None, rows: list[int] | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows where the condition holds, then those of them at the given positions.
+
+    Also gives a note on any rows that the condition cannot judge.
+    """
     if frame.empty:
         raise InputError(f"There are no rows in {origin.source(frame)}.")
+    notes = []
     if where is not None:
-        frame = frame[_holds(where, frame)]
+        names = condition_columns(where, frame)
+        try:
+            table = take_columns(frame, names)
+        except InputError as error:
+            unknown = not all(columns.find(frame, name) for name in names)
+            hint = ' In `where`, text needs quotes: site == "north"' if unknown else ""
+            raise InputError(f"{error}{hint}") from None
+        frame, gaps = frame[_holds(where, table)], find_gaps(table)[1]
+        if gaps and not re.search(r"\.(is|not)(na|null)", where):
+            notes.append(
+                f"Values that `where` needs are missing in {gaps}. A gap satisfies only !=."
+            )
     if rows is not None:
         if max(rows) >= len(frame):
             raise InputError(
@@ -37,11 +55,10 @@ def select(frame: pd.DataFrame, where: str | None, rows: list[int] | None) -> pd
                 f"at positions 0 to {len(frame) - 1}."
             )
         frame = frame.iloc[rows]
-    return frame
+    return frame, notes
 
 
-def _holds(condition: str, frame: pd.DataFrame) -> "pd.Series[bool]":
-    table = take_columns(frame, condition_columns(condition, frame))
+def _holds(condition: str, table: pd.DataFrame) -> "pd.Series[bool]":
     try:
         holds = table.eval(condition, engine="python", local_dict={}, global_dict={})
     except Exception as error:  # the user's expression can raise anything

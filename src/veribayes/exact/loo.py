@@ -26,18 +26,22 @@ def leave_one_out(design: Design, solution: Solution) -> Array:
     sigma, integrated = noise.nodes, isinstance(noise, IntegratedNoise)
     log_weights = np.log(np.maximum(noise.weights, 1e-300)) + np.log(sigma * np.sqrt(2 * np.pi))
     pointwise, delicate = np.empty(len(design)), np.empty(len(design), dtype=bool)
-    for rows, residual, leverage in residuals_and_leverages(design, spectrum, sigma):
-        slack = np.maximum(1 - leverage, 1e-12)
+    parts = residuals_and_slacks if spectrum.residual_count else _when_saturated
+    rounding, least = (1e-16, 1e-9) if spectrum.residual_count else (0, 1e-200)
+    for rows, residual, slack in parts(design, spectrum, sigma):
         exponent = log_weights[:, None] + residual**2 / (2 * slack)
         peak = exponent.max(axis=0)
         terms = np.exp(exponent - peak) / np.sqrt(slack)
         total = terms.sum(axis=0)
         pointwise[rows] = -peak - np.log(total)
-        doubtful = 1e-16 * (terms * (1 + residual**2 / slack) / slack).sum(axis=0)
+        doubtful = rounding * (terms * (1 + residual**2 / slack) / np.maximum(slack, 1e-12)).sum(
+            axis=0
+        )
         if integrated:
             doubtful += terms[0] + terms[-1]
-        delicate[rows] = (doubtful > 1e-9 * total) | (slack.max(axis=0) < 1e-9)
-        if integrated:  # without such a row, sigma could have a mode that it now lacks
+        delicate[rows] = (doubtful > 1e-9 * total) | (slack.max(axis=0) < least)
+        if integrated and spectrum.residual_count:
+            # Without such a row, sigma could have a mode that it now lacks
             delicate[rows] |= (residual[0] * sigma[0]) ** 2 > spectrum.residual_squares / 4
     pointwise += design.log_jacobian()
     if delicate.any():
@@ -45,10 +49,10 @@ def leave_one_out(design: Design, solution: Solution) -> Array:
     return pointwise
 
 
-def residuals_and_leverages(
+def residuals_and_slacks(
     design: Design, spectrum: Spectrum, sigma: Array
 ) -> Iterator[tuple[slice, Array, Array]]:
-    """Blocks of rows, with their residuals over sigma and hat-matrix diagonals as (sigma, row)."""
+    """Blocks of rows, with residuals over sigma and one minus the leverages, as (sigma, row)."""
     mean, sd = spectrum.conditional(sigma)
     coefficients = spectrum.offset + mean @ spectrum.basis.T
     errors = np.column_stack([-coefficients, np.ones_like(sigma)]) / sigma[:, None]
@@ -57,7 +61,20 @@ def residuals_and_leverages(
     for rows in blocks(len(design), 1024):
         matrix = design.matrix(rows).T
         loadings = spectrum.basis.T @ matrix[:-1]
-        yield rows, errors @ matrix, variances @ np.square(loadings, out=loadings)
+        leverage = variances @ np.square(loadings, out=loadings)
+        yield rows, errors @ matrix, np.maximum(1 - leverage, 1e-12)
+
+
+def _when_saturated(
+    design: Design, spectrum: Spectrum, sigma: Array
+) -> Iterator[tuple[slice, Array, Array]]:
+    """The same when least squares fits every row, and a subtraction would leave only rounding."""
+    measured = spectrum.measured
+    shrinkage = (sigma[:, None] / spectrum.signal_sd(sigma)[:, measured]) ** 2
+    axes = (design.matrix()[:, :-1] @ spectrum.basis[:, measured] / spectrum.gain[measured]).T
+    axes *= np.linalg.norm(axes, axis=0) > 1e-8  # a row that flat coefficients use up
+    residual = (shrinkage * spectrum.signal[measured] / sigma[:, None]) @ axes
+    yield slice(None), residual, np.maximum(shrinkage @ axes**2, 1e-250)
 
 
 def _by_refitting(design: Design, solution: Solution, positions: Array) -> list[float]:

@@ -29,6 +29,7 @@ class KnownNoise:
     log_evidence: float
     dof = tail_index = math.inf
     sd = 0.0
+    method = "known"
     weights = np.ones(1)
 
     @property
@@ -46,6 +47,7 @@ class ConjugateNoise:
     shape: Any
     scale: Any
     log_evidence: Any
+    method = "conjugate"
     weights = np.ones(1)
 
     @classmethod

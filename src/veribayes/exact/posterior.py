@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.config.analyses import Interval
+from veribayes.config.analyses import Call, Interval, Sampler
 from veribayes.data.design import Design, concatenate
 from veribayes.data.predictions import Data, as_frame, predict
 from veribayes.draws import Draws, LeaveOneOut
@@ -88,6 +88,8 @@ class ExactPosterior:
 
     def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
         """Independent draws, shaped like those of `Model.fit`."""
+        Call.parse({"seed": seed or 0})
+        Sampler.parse({"chains": chains, "draws": draws}).check_size(len(self.solution.prior.terms))
         return self.draws(seed, chains, draws).to_tree(self.solution.prior, self.design.spec)
 
     def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:

@@ -24,6 +24,7 @@ class IntegratedNoise:
     """The posterior of sigma on an even lattice that covers each mode, however narrow."""
 
     dof = math.inf
+    method = "quadrature"
 
     def __init__(self, spectrum: Spectrum, prior: SigmaPrior) -> None:
         self._spectrum, self._prior = spectrum, prior

@@ -6,12 +6,18 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import NU_PRIOR
+from veribayes.config.priors import InverseGamma, Known
 from veribayes.data.design import Design
 from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError
 from veribayes.exact.solution import Solution
+from veribayes.priors import Prior
 from veribayes.student import student_log_density
 
+_COLLAPSE = (
+    "The posterior is improper: so many rows lie exactly on one line that Student-t noise lets "
+    "sigma fall to zero. Use a normal likelihood, a larger `nu`, or an `inverse_gamma` sigma."
+)
 _NUS = np.geomspace(0.5, 100, 24)
 
 
@@ -23,6 +29,8 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
     """
     if design.spec.likelihood.gaussian:
         return solution, 1.0
+    if collapsing_nu(design, solution.prior) >= (design.spec.likelihood.nu or _NUS[0]):
+        raise InputError(_COLLAPSE)
     weights = 1.0 if design.weights is None else design.weights
     nu, shrinking = design.spec.likelihood.nu or 4.0, 0.0
     for _ in range(100):
@@ -38,11 +46,16 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
         if abs(shrinking) < max(precision, 1e-3) and np.abs(moved).max() < 0.1:
             break
     if shrinking > 0.02 and solution.median_sigma < 1e-3 * np.std(design.response):
-        raise InputError(
-            "The posterior is improper: so many rows lie exactly on one line that Student-t noise "
-            "lets sigma fall to zero. Give sigma a `known` value or an `inverse_gamma` prior."
-        )
+        raise InputError(_COLLAPSE)
     return solution, nu
+
+
+def collapsing_nu(design: Design, prior: Prior) -> float:
+    """The nu below which a level line through the commonest response has infinite mass."""
+    if isinstance(prior.sigma, Known | InverseGamma) or not design.right.has_intercept:
+        return 0.0
+    tied = int(np.unique_counts(design.response).counts.max())
+    return float((tied - len(design.terms) - 1) / max(len(design) - tied, 1))
 
 
 def _likeliest_nu(scores: Array) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
@@ -38,7 +39,7 @@ class _Roomy(MaxNLocator):
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         ticks, axes = super().tick_values(vmin, vmax), self.axis.axes  # type: ignore[union-attr]
         points = 72 * axes.bbox.width / axes.figure.dpi * (ticks[1] - ticks[0]) / (vmax - vmin)
-        crowded = points < 5 * max(map(len, _whole(ticks))) + 4
+        crowded = points < 0.55 * rcParams["font.size"] * (max(map(len, _whole(ticks))) + 1)
         return ticks[1::2] if crowded else ticks
 
 

@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
+from matplotlib import dates, rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from veribayes.arrays import Array
 from veribayes.figures.axes import grid_shape, panels
-from veribayes.figures.style import EXACT, MCMC, TRUE_LINE, Style, dots, legend, numbers
+from veribayes.figures.style import EXACT, MCMC, TRUE_LINE, Style, dots, legend, numbers, showing
 from veribayes.results import Results
 
 MOST_LINES, MOST_CURVES = 4000, 200
@@ -23,10 +23,10 @@ def fit(results: Results, style: Style) -> Figure:
     alone = len(model["predictors"]) <= 1
     with_lines = alone and not effects[0]["levels"]
     count = len(effects) + with_lines
-    rows, columns = grid_shape(count, 3 if count <= 12 else 4)
+    rows, columns = grid_shape(count, style.columns(3 if count <= 12 else 4))
     levelled = sum(bool(effect["levels"]) for effect in effects)  # their labels may stand upright
     figure = style.figure(
-        1 if rows == 1 else 0.3 + (1.8 / columns) * rows + 0.2 * min(levelled, rows)
+        1 if rows == 1 else 0.3 + min(1.8 / columns, 0.6) * rows + 0.2 * min(levelled, rows)
     )
     axes = panels(figure, count, columns)
     for panel, effect in zip(axes, effects, strict=False):
@@ -37,15 +37,16 @@ def fit(results: Results, style: Style) -> Figure:
     for panel, effect in zip(axes, effects * (1 + with_lines), strict=True):
         draw_points(panel, effect, label="Data" if alone else "Partial residuals")
         label_predictor(panel, effect, style, width=75 // columns)
+        panel.set_title(style.label(", ".join(effect["held"]), 75 // columns))
         if alone and (curve := model.get("true_curve")):
             panel.plot(curve["x"], curve["y"], **TRUE_LINE)
     (axes[0].set_ylabel if rows == 1 else figure.supylabel)(style.label(model["response"]))
-    notes = []
-    if len(effects) < len(model["predictors"]):
-        notes.append(f"{len(effects)} of {len(model['predictors'])} predictors")
-    if (shown := len(effects[0]["points"]["x"])) < model["rows"]["used"]:
-        notes.append(f"a random {shown:,} of {model['rows']['used']:,} rows")
-    legend(figure, f"Showing {' and '.join(notes)}" if notes else "")
+    drawn = min(len({effect["name"] for effect in effects}), len(model["predictors"]))
+    notes = [
+        showing(drawn, len(model["predictors"]), "predictors"),
+        showing(results.views["rows_shown"], model["rows"]["used"], "rows, chosen at random"),
+    ]
+    legend(figure, "\n".join(filter(None, notes)))
     return figure
 
 
@@ -72,7 +73,7 @@ def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) 
     if levels:
         labels = [style.label(level, 14, lines=1) for level in levels]
         crowded = max(map(len, labels)) * len(labels) > width
-        size = min(7.5, 4.5 * width / len(labels))
+        size = rcParams["font.size"] * min(0.85, 0.5 * width / len(labels))
         axes.set_xticks(range(len(levels)), labels, rotation=90 * crowded, fontsize=size)
         axes.set_xlim(-0.6, len(levels) - 0.4)
         name += (

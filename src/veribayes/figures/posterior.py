@@ -19,6 +19,7 @@ from veribayes.figures.style import (
     Style,
     legend,
     numbers,
+    showing,
 )
 from veribayes.results import Results
 
@@ -30,7 +31,7 @@ def posterior(results: Results, style: Style) -> Figure:
     if len(names) > MOST_PANELS:
         return _many(results, style, names[: min(size, MOST_ROWS)] + names[size:])
     slopes = [name for name in names[:size] if name != "coef[Intercept]"]
-    rows, columns = grid_shape(len(names), 4 if len(names) == 4 else 3)
+    rows, columns = grid_shape(len(names), style.columns(4 if len(names) == 4 else 3))
     heights = [0.55 * rows] + [0.2 + 0.08 * len(slopes)] * (len(slopes) > 1)
     figure = style.figure(sum(heights) + 0.2)
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
@@ -140,11 +141,11 @@ def _many(results: Results, style: Style, names: list[str]) -> Figure:
     # Coefficients in unlike units can shrink each other's intervals to dots, so numbers stand by.
     ends = results.best_summary.loc[names, ["median", "lower", "upper"]].to_numpy()
     texts = ["{} ({} to {})".format(*(rounded(v, np.ptp(row) / 20) for v in row)) for row in ends]
-    shapes.set_yticks(range(len(names)), texts, fontsize=7)
+    shapes.set_yticks(range(len(names)), texts, fontsize="small")
     shapes.tick_params(left=False, labelleft=False, labelright=True)
     shapes.grid(False)
     shapes.set(ylim=limits, xticks=[], xlabel="Density")
     shapes.spines["left"].set_visible(False)
     total = len(results.model["parameters"])
-    legend(figure, (f"Showing {len(names)} of {total} parameters" if len(names) < total else ""))
+    legend(figure, showing(len(names), total, "parameters"))
     return figure

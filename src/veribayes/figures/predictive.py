@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from veribayes.figures.axes import few_ticks, panels
+from veribayes.figures.axes import few_ticks, grid_shape, panels
 from veribayes.figures.graph import draw_graph
 from veribayes.figures.style import (
     ALERT,
@@ -27,8 +27,10 @@ _UNRELIABLE_K = 0.7
 
 
 def model(results: Results, style: Style) -> Figure:
-    figure, view = style.figure(), results.views.get("prior_predictive")
-    axes = figure.subplots(1, 2 if view else 1, squeeze=False)[0]
+    view = results.views.get("prior_predictive")
+    rows, columns = grid_shape(2 if view else 1, style.columns(2))
+    figure = style.figure(1 if rows == 1 else 1.7)
+    axes = figure.subplots(rows, columns, squeeze=False).ravel()
     draw_graph(axes[0], results.model, style)
     if view:
         _distributions(
@@ -42,8 +44,9 @@ def predictive(results: Results, style: Style) -> Figure:
     record, views = results.model, results.views
     response, residuals = style.label(record["response"], 24), views["residuals"]
     sampled = "pareto_k" in views
-    figure = style.figure(1.5 if sampled else 0.85)
-    check, scatter, quantiles, *rest = panels(figure, 3 + sampled, 3 - sampled)
+    rows, columns = grid_shape(3 + sampled, style.columns(3))
+    figure = style.figure(0.2 + 0.65 * rows)
+    check, scatter, quantiles, *rest = panels(figure, 3 + sampled, columns)
     _distributions(
         check, views["posterior_predictive"], MCMC if sampled else EXACT, "posterior", response
     )

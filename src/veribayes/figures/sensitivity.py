@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from veribayes.figures.axes import grid_shape, log_axis, panels
-from veribayes.figures.style import EXACT, GUIDE_LINE, MUTED, Style, legend
+from veribayes.figures.style import EXACT, GUIDE_LINE, MUTED, Style, legend, showing
 from veribayes.results import Results
 
 MOST_PANELS = 5
@@ -24,7 +24,7 @@ def sensitivity(results: Results, style: Style) -> Figure:
         MOST_PANELS
     )
     names = [name for name in summary.index if name in moved.index]
-    rows, columns = grid_shape(len(names) + 1, 4 if len(names) == 3 else 3)
+    rows, columns = grid_shape(len(names) + 1, style.columns(4 if len(names) == 3 else 3))
     figure = style.figure(0.25 + 0.55 * rows)
     *estimates, evidence = axes = panels(figure, len(names) + 1, columns)
     for varied, part in table.groupby("varied"):
@@ -52,12 +52,5 @@ def sensitivity(results: Results, style: Style) -> Figure:
         panel.axvline(1, **GUIDE_LINE)
     for panel in axes[-columns:]:
         panel.set_xlabel("Prior width / chosen")
-    legend(
-        figure,
-        (
-            f"The {len(names)} of {len(summary)} parameters that move most"
-            if len(names) < len(summary)
-            else ""
-        ),
-    )
+    legend(figure, showing(len(names), len(summary), "parameters: those that move most"))
     return figure

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
+from veribayes.errors import counted
 from veribayes.figures.axes import few_ticks, grid_shape, log_axis, panels
 from veribayes.figures.fit import draw_points, label_predictor
 from veribayes.figures.style import (
@@ -19,6 +20,7 @@ from veribayes.figures.style import (
     dots,
     legend,
     numbers,
+    showing,
 )
 from veribayes.results import Results
 
@@ -28,12 +30,14 @@ def steps(results: Results, style: Style) -> Figure:
     view = results.record("sequential.json")
     chosen = [step for step in view["steps"] if step["n"] in view["chosen"]]
     if "posterior" not in chosen[0]:
-        rows, columns = grid_shape(len(chosen))
+        rows, columns = grid_shape(len(chosen), style.columns(3))
         figure = style.figure(0.2 + 0.62 * rows)
-        for index, (axes, step) in enumerate(zip(panels(figure, len(chosen)), chosen, strict=True)):
+        for index, (axes, step) in enumerate(
+            zip(panels(figure, len(chosen), columns), chosen, strict=True)
+        ):
             _curves(axes, step, view, results)
             label_predictor(axes, view["axis"], style, 24)
-            response = style.label(results.model["response"], 22) * (index % columns == 0)
+            response = "" if index % columns else style.label(results.model["response"], 22)
             axes.set(title=_step_name(step["n"]), ylabel=response)
         legend(figure)
         return figure
@@ -47,12 +51,13 @@ def steps(results: Results, style: Style) -> Figure:
                 axes = few_ticks(figure.add_subplot(grid[row, column]), 3)
                 _heat_map(axes, step, kind, results)
                 title = _step_name(step["n"]) if column else f"Likelihood of row {step['n']:,}"
-                axes.set(title=title, xlabel=names[0] * last, ylabel=names[1])
+                title = style.label(title, 28)
+                axes.set(title=title, xlabel=names[0] if last else "", ylabel=names[1])
         axes = few_ticks(figure.add_subplot(grid[row, 2]), 3)
         _curves(axes, step, view, results)
         label_predictor(axes, view["axis"], style, 24)
         axes.set(title="Sampled lines", ylabel=style.label(results.model["response"], 18))
-        axes.set_xlabel(axes.get_xlabel() * last)
+        axes.set_xlabel(axes.get_xlabel() if last else "")
     legend(figure)
     return figure
 
@@ -63,9 +68,9 @@ def paths(results: Results, style: Style) -> Figure:
     n = numbers([step["n"] for step in proper])
     estimates, ends = (numbers([step[key] for step in proper]) for key in ("estimate", "interval"))
     names = model["parameters"][: estimates.shape[1]]
-    rows, columns = grid_shape(len(names) + 1)
+    rows, columns = grid_shape(len(names) + 1, style.columns(3))
     figure = style.figure(0.3 + 0.55 * rows)
-    *axes, score = every = panels(figure, len(names) + 1)
+    *axes, score = every = panels(figure, len(names) + 1, columns)
     for index, (panel, name) in enumerate(zip(axes, names, strict=True)):
         low, high = ends[:, 0, index], ends[:, 1, index]
         panel.plot(
@@ -108,19 +113,12 @@ def paths(results: Results, style: Style) -> Figure:
         "ξ": model.get("xi"),
     }
     figure.suptitle(",  ".join(f"{name} = {value:.4g}" for name, value in facts.items() if value))
-    legend(
-        figure,
-        (
-            f"The first {len(names)} of {len(model['terms'])} coefficients"
-            if len(names) < len(model["terms"])
-            else ""
-        ),
-    )
+    legend(figure, showing(len(names), len(model["terms"]), "coefficients"))
     return figure
 
 
 def _step_name(n: int) -> str:
-    return "Prior" if n == 0 else f"Posterior after {n:,} row{('s' if n > 1 else '')}"
+    return "Prior" if n == 0 else f"After {counted(n, 'row')}"
 
 
 def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> None:

@@ -5,8 +5,19 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from veribayes.errors import counted
 from veribayes.figures.axes import few_ticks, grid_shape, log_axis, panels
-from veribayes.figures.style import ALERT, DATA, GUIDE_LINE, MCMC, MUTED, Style, legend, numbers
+from veribayes.figures.style import (
+    ALERT,
+    DATA,
+    GUIDE_LINE,
+    MCMC,
+    MUTED,
+    Style,
+    legend,
+    numbers,
+    showing,
+)
 from veribayes.results import Results
 
 MOST_SIZES, MOST_QUANTITIES = 4, 12
@@ -25,7 +36,7 @@ def comparison(results: Results, style: Style) -> Figure:
             high,
             DATA,
             linewidth=width,
-            label=f"± {errors} standard error{('s' if errors > 1 else '')}",
+            label=f"± {counted(errors, 'standard error')}",
         )
     axes.plot(table["elpd_diff"], rows, "o", color=DATA, markersize=6)
     axes.axvline(0, **GUIDE_LINE)
@@ -50,7 +61,10 @@ def sweep(results: Results, style: Style) -> Figure:
     across, *others = varied or ["precision"]
     sizes = sorted(set(table["n"])) if "n" in others else [None]
     shown = [
-        sizes[index] for index in np.unique(np.linspace(0, len(sizes) - 1, MOST_SIZES).astype(int))
+        sizes[index]
+        for index in np.unique(
+            np.linspace(0, len(sizes) - 1, style.columns(MOST_SIZES)).astype(int)
+        )
     ]
     keys = [key for key in others if key != "n"]
     figure = style.figure(1.35)
@@ -87,9 +101,7 @@ def sweep(results: Results, style: Style) -> Figure:
     grid[0, 0].set_ylabel("Squared error")
     grid[1, 0].set_ylabel("Coverage")
     figure.align_ylabels()
-    legend(
-        figure, (f"Showing {len(shown)} of {len(sizes)} sizes" if len(shown) < len(sizes) else "")
-    )
+    legend(figure, showing(len(shown), len(sizes), "sizes"))
     return figure
 
 
@@ -102,9 +114,9 @@ def calibration(results: Results, style: Style) -> Figure:
         for key, values in results.record("check.json")["curves"].items()
     }
     curves["point"][-1] = 1
-    rows, columns = grid_shape(len(names), 4)
+    rows, columns = grid_shape(len(names), style.columns(4))
     figure = style.figure(0.25 + 0.5 * rows)
-    axes = panels(figure, len(names), 4)
+    axes = panels(figure, len(names), columns)
     for panel, name in zip(axes, names, strict=True):
         inside = summary.loc[name, "inside_band"]
         panel.fill_between(
@@ -131,12 +143,5 @@ def calibration(results: Results, style: Style) -> Figure:
         panel.set_ylabel("ECDF − uniform")
     for panel in axes[-columns:]:
         panel.set_xlabel("Rank of the truth")
-    legend(
-        figure,
-        (
-            f"The {len(names)} of {len(summary)} quantities furthest from uniform"
-            if len(names) < len(summary)
-            else ""
-        ),
-    )
+    legend(figure, showing(len(names), len(summary), "quantities: the least uniform"))
     return figure

@@ -33,6 +33,10 @@ _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 class Style:
     def __init__(self, settings: Figures) -> None:
         self.settings = settings
+        # Layouts are made for 7 by 3 inches. Smaller figures get smaller text, then fewer columns.
+        width, height = settings.size
+        self._text_scale = float(np.clip(min(width / 7, height / 3), 0.7, 1))
+        self._room = min(width / 7 / self._text_scale, 1)
 
     @contextmanager
     def applied(self, text: str) -> Iterator[None]:
@@ -43,6 +47,7 @@ class Style:
             fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3}
         sheet = Path(__file__).with_name("veribayes.mplstyle")
         layers: list[Any] = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
+        layers.append({"font.size": 8.5 * self._text_scale})
         with mpl.style.context(layers), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so, once
             yield
@@ -53,11 +58,14 @@ class Style:
         FigureCanvasAgg(figure)
         return figure
 
+    def columns(self, most: int) -> int:
+        return round(most * self._room)
+
     def label(self, name: str, width: int = 30, lines: int = 2) -> str:
         """The user's label for a column or parameter, else its name, folded to fit."""
         labels, short = self.settings.labels, short_name(name)
         text = " ".join(labels.get(name, short.replace("`", "")).split())
-        width = width * 5 // 9 if needs_cjk(text) else width
+        width = round(width * self._room * (0.55 if needs_cjk(text) else 1))
         if len(text) > width * lines:  # the end of a design column's name tells it from the rest
             half = (width * lines - 1) // 2
             text = f"{text[:half]}…{text[-half:]}"
@@ -85,12 +93,19 @@ def legend(figure: Figure, note: str = "") -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = min(len(entries), 5 if sum(map(len, entries)) < 70 else 3)
+    letters = figure.get_figwidth() * 72 / (0.58 * mpl.rcParams["font.size"])
+    widths = sorted((len(label) + 7 for label in entries), reverse=True)
+    columns = max(int((np.cumsum(widths) < letters).sum()), 1)
     key = figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, title=note or None
     )
     for line in key.get_lines():  # a faint bundle of lines would be invisible as one line
         line.set(color=to_rgb(line.get_color()), alpha=None)
+
+
+def showing(shown: int, total: int, what: str) -> str:
+    """A note for the legend, if anything is left out."""
+    return f"Showing {shown:,} of {total:,} {what}" if shown < total else ""
 
 
 def dots(count: int) -> dict[str, Any]:

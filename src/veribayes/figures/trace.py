@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from veribayes.figures.axes import few_ticks
-from veribayes.figures.style import ALERT, GUIDE_LINE, MCMC, Style, legend
+from veribayes.figures.style import ALERT, GUIDE_LINE, MCMC, Style, legend, showing
 from veribayes.results import Results
 
 MOST_ROWS, MOST_CHAINS, MOST_DRAWS, _BINS = 4, 6, 1000, 20
@@ -44,19 +44,12 @@ def trace(results: Results, style: Style) -> Figure:
         )
         ranks.set_title(
             f"R-hat {summary.loc[name, 'r_hat']:.3f}, ESS {summary.loc[name, 'ess_bulk']:,.0f}",
-            size=7.5,
+            size="small",
         )
     for axes in grid[:-1].ravel():
         axes.set_xticks([])
     grid[-1, 0].set_xlabel("Draw")
     grid[-1, 1].set_xlabel("Rank among all chains")
     figure.align_ylabels()
-    legend(
-        figure,
-        (
-            f"The {len(names)} of {len(summary)} parameters with the fewest effective draws"
-            if len(names) < len(summary)
-            else ""
-        ),
-    )
+    legend(figure, showing(len(names), len(summary), "parameters: the slowest"))
     return figure

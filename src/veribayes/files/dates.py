@@ -14,6 +14,7 @@ _DAYS = (
     rf"\d\d?{_GAP}{_MONTH}{_GAP}\d\d(?:\d\d)?",
     rf"{_MONTH}{_GAP}\d\d?{_GAP}\d{{4}}",
     rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|{_MONTH}[- ]\d{{4}}",  # a month, read as its first day
+    rf"(?:0?[1-9]|1[0-2])/(?:19|20)\d\d|{_MONTH}-\d\d",
 )
 DATE = rf"(?:{'|'.join(_DAYS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
 
@@ -21,7 +22,7 @@ DATE = rf"(?:{'|'.join(_DAYS)})(?:(?:T|,? )\d\d?:\d\d.*)?"
 _ORDERS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y"),
-    *("%Y %m", "%b %Y", "%B %Y"),
+    *("%Y %m", "%b %Y", "%B %Y", "%m %Y", "%b %y"),
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
@@ -59,7 +60,22 @@ def written_dates(text: pd.Series, date_format: str | None) -> pd.Series:
                 "More than one order of day, month and year fits. "
                 'Set `date_format`, such as "%d/%m/%Y" or "%m/%d/%Y".',
             )
+    if not date_format and text.str.fullmatch(rf"{_MONTH}-(?:[0-2]\d|3[01])").all():
+        raise Doubt(
+            text, 'The number could be a year or a day. Set `date_format`, such as "%b-%y".'
+        )
+    if not date_format and _century_in_doubt(text, best):
+        raise Doubt(
+            text[best.dt.year.isin([best.dt.year.min(), best.dt.year.max()])],
+            "With two-digit years, the century is unclear. Write the years in full, or set "
+            "`date_format` with %y to take 69 to 99 as 1900s and the rest as 2000s.",
+        )
     return best
+
+
+def _century_in_doubt(text: pd.Series, dates: pd.Series) -> bool:
+    """Whether a two-digit year falls where 1955 is as likely as 2055."""
+    return bool((dates.dt.year.between(2036, 2068) & ~text.str.contains(r"\d{4}")).any())
 
 
 def _by_each_order(text: pd.Series) -> list[pd.Series]:

@@ -19,7 +19,10 @@ _SUM = (
 )
 _TOTAL = rf"(?i){_SUM}(?:\W.*)?"
 _SUBTOTAL = r"(?i)(?:.* )?(?:sub-?)?total:?|subtotal .*"
-_STATISTIC = r"(?i)(?:mean|average|avg|median|sd|std|min|max|count|mittelwert|moyenne|平均)\W*"
+_STATISTIC = (
+    r"(?i)(?:mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|variance|mittelwert|moyenne"
+    r"|平均|sd|sem?|(?:st|std|standard)\W*(?:dev|deviation|err|error)?)\W*"
+)
 _NOTE = r"(?i)[#*†©`].*|(?:source|note|quelle)s?\b.*|\(?\d+ rows.*"
 
 
@@ -46,6 +49,15 @@ class Footer:
                 "the table. To say where the data end, set `last_row`."
             )
         kept = self.body.iloc[:end]
+        last = header.row_texts(kept.iloc[1:].tail(6))
+        named = [
+            position
+            for position, row in enumerate(last, len(kept) - len(last))
+            if re.fullmatch(_STATISTIC, _label(row))
+            and not self._is_level(_label(row), row, position)
+        ]
+        if named and named[-1] == len(kept) - 1 >= 3:
+            self._kept_in_doubt(kept.index[named])
         for index, cell in enumerate(header.row_texts(kept.head(1))[0][:2] if end else []):
             if header.values_in([cell]):
                 continue
@@ -69,7 +81,8 @@ class Footer:
         if label and self._is_level(label, row, position):
             return False
         if re.fullmatch(_STATISTIC, label):
-            return any(self._sums(row, position, or_means=True))
+            matches = list(self._sums(row, position, or_means=True))
+            return not re.match("(?i)m[ia][nx]|med", label) and sum(matches) > len(matches) / 2
         lines = self.body.index[[position]]
         if re.fullmatch(_TOTAL, label):
             if header.values_in(row) and not any(self._sums(row, position)):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from veribayes.config.datasets import Reading
@@ -41,9 +42,25 @@ def table_rows(grid: Grid, reading: Reading, origin: Origin) -> pd.DataFrame:
             "separator. If the table's layout was mistaken, set `separator`, `header_row` or "
             "`last_row`."
         )
+    if grid.separator and len(lines := _swallowing_rows(body, grid)):
+        raise InputError(
+            f"A quote in {origin.place(lines)} takes in what looks like the next row. Remove "
+            "the quote: a ditto mark needs writing out."
+        )
     if body.empty:
         raise InputError(f"{origin.file} has column names, but no rows of data.")
     return body
+
+
+def _swallowing_rows(body: pd.DataFrame, grid: Grid) -> pd.Index:
+    """Lines with a quoted cell that opens at a separator and holds a whole row's worth more."""
+    spanning = body[np.diff(body.index, append=body.index[-1:] + 2) > 1]
+    found = np.zeros(len(spanning), dtype=bool)
+    for _, column in spanning.items():
+        text = column.astype("str")
+        full = text.str.count(re.escape(str(grid.separator))) >= len(grid.names)
+        found |= full & text.str.startswith(str(grid.separator)) & text.str.contains("\n")
+    return spanning.index[found]
 
 
 def _without_blank_rows(body: pd.DataFrame) -> pd.DataFrame:

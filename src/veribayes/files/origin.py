@@ -12,6 +12,7 @@ import pandas as pd
 from veribayes.errors import listing
 
 _KEY = "veribayes"
+_OWN_LABELS = "veribayes_own_labels"
 _MOST_NAMED = 12
 
 
@@ -66,11 +67,22 @@ def source(frame: pd.DataFrame) -> str:
     return origin.file if origin else "the table"
 
 
+def note_labels(frame: pd.DataFrame) -> None:
+    """Mark a user's frame whose labels are not row numbers, so that `locate` quotes them."""
+    index, origin = frame.index, Origin.of(frame.attrs)
+    if index.equals(pd.RangeIndex(len(frame))):
+        if origin and origin.rows != len(frame):  # filtered and renumbered: its lines are unknown
+            origin.rows = 0
+            origin.attach(frame)
+    elif not (origin and index.name is None and index.is_unique):
+        frame.attrs[_OWN_LABELS] = True
+
+
 def locate(frame: pd.DataFrame, labels: Iterable[Any]) -> str:
     """Words for the rows with these index labels, numbered as in the user's editor."""
     labels = list(labels)
     named, rest = labels[:_MOST_NAMED], labels[_MOST_NAMED:]
-    if not pd.api.types.is_integer_dtype(frame.index):
+    if not pd.api.types.is_integer_dtype(frame.index) or _OWN_LABELS in frame.attrs:
         return _counted("row", [f"'{label}'" for label in named] + rest)
     origin = Origin.of(frame.attrs)
     if origin and all(0 <= label < origin.rows for label in named):

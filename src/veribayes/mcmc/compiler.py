@@ -20,9 +20,8 @@ def compile_density(problem: Problem) -> Any:
     value = pm.pytensorf.rewrite_pregrad(model.logp())
     gradient = pt.concatenate([part.ravel() for part in pt.grad(value, list(pieces))])
     inputs = {model[name]: model[name].type(name) for name in problem.numbers}
-    # The finished function is cached whole, and PyTensor's cache of its parts has no lock.
     # With fastmath, freshly compiled code rounds differently from the same code once cached.
-    with pytensor.config.change_flags(numba__cache=False, numba__fastmath=False):
+    with pytensor.config.change_flags(numba__fastmath=False):
         outputs = graph_replace([value, gradient], pieces | inputs, strict=False)
         return pm.compile(
             [position, *inputs.values()], outputs, mode="NUMBA", on_unused_input="ignore"

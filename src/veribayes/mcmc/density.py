@@ -33,7 +33,7 @@ def density_function(problem: Problem) -> Any:
     if problem.structure not in _loaded:
         key = hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
         _examples[key] = problem
-        with FileLock(prepare_caches() / f"{key}.lock"):  # one compiles, and the others wait
+        with _lock():
             _loaded[problem.structure] = _load(key)
         del _examples[key]
     return _loaded[problem.structure]
@@ -48,8 +48,13 @@ def copy_function() -> Any:
             draw[index] = position[index]
         return 0
 
-    with FileLock(prepare_caches() / "copy.lock"):
+    with _lock():
         return numba.cfunc(_EXPAND, cache=True)(copy)
+
+
+def _lock() -> FileLock:
+    """Neither numba's cache nor PyTensor's has one. One process compiles, and the others wait."""
+    return FileLock(prepare_caches() / "compile.lock")
 
 
 def _load(key: str) -> Any:

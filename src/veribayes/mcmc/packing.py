@@ -22,8 +22,17 @@ def pack(arrays: Collection[Array]) -> Array:
 def unpacking(function: Any, arrays: Collection[Array]) -> Any:
     """From f(position, *arrays), make g(key, position, packed) for numba to compile."""
     # numba cannot loop over arrays of different ranks, so the call is written out.
-    views = ", ".join(f"view{array.ndim}(packed, {index})" for index, array in enumerate(arrays))
-    names = {"function": function, "view0": _scalar, "view1": _vector, "view2": _matrix}
+    # It would also compile a view again for each literal index.
+    views = ", ".join(
+        f"view{array.ndim}(packed, int64({index}))" for index, array in enumerate(arrays)
+    )
+    names = {
+        "function": function,
+        "int64": np.int64,
+        "view0": _scalar,
+        "view1": _vector,
+        "view2": _matrix,
+    }
     return eval(f"lambda key, position, packed: function(position, {views})", names)
 
 

@@ -104,10 +104,11 @@ class Problem:
         change, estimates_sigma = self.coordinates, self.structure.sigma != "known"
         if self.structure.estimates_nu:
             nu = change.nu(np, scalars[:, -1]) if change else np.exp(scalars[:, -1])
-        if estimates_sigma:
-            log_sigma = change.log_sigma(np, scalars[:, 0])[0] if change else scalars[:, 0]
-            sheared = change and self.structure.estimates_nu
-            sigma = np.exp(log_sigma + (change.shear(np, nu) if change and sheared else 0))
+        if estimates_sigma and change:
+            shear = change.shear(np, nu) if self.structure.estimates_nu else 0
+            sigma = np.exp(change.log_sigma(np, scalars[:, 0])[0] + shear)
+        elif estimates_sigma:
+            sigma = np.exp(scalars[:, 0])
         if change:
             coefficients = change.coefficients(np, coefficients, sigma)[0]
         return Draws(len(positions), coefficients, sigma, nu)

@@ -14,7 +14,6 @@ def sample(
     problem: Problem, sampler: Sampler, seed: int, cores: int | None = None, progress: bool = False
 ) -> tuple[Draws, dict[str, Array]]:
     """Draws and sampler statistics. They do not depend on `cores`."""
-    sampler.check_size(len(problem.start))
     cores = min(cores or os.cpu_count() or 1, sampler.chains)
     if sampler.engine == "nutpie":
         from veribayes.mcmc.nutpie_engine import run

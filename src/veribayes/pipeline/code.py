@@ -16,6 +16,7 @@ _MODEL = (
     [
         *_TABLE[0],
         "checks/model_warnings.py",
+        "checks/odd_rows.py",
         "config/analyses.py",
         "config/priors.py",
         "draws.py",
@@ -39,7 +40,7 @@ SOURCES = {
     "compare": ([*_MODEL[0], "checks"], [*_MODEL[1], "arviz-stats"]),
     "robust": ([*_MODEL[0], *_VIEWS, "checks/psis.py"], [*_MODEL[1], "arviz-stats"]),
     "comparison": ([*_MODEL[0], "studies/comparison.py"], _MODEL[1]),
-    "sweep": ([*_TABLE[0], "studies/sweep.py"], _TABLE[1]),
+    "sweep": ([*_TABLE[0], "studies/sweep.py", "studies/sweep_conclusions.py"], _TABLE[1]),
     "replicates": (
         [*_SAMPLER[0], "studies/replicates.py", "studies/prior_predictive.py"],
         _SAMPLER[1],

@@ -32,6 +32,7 @@ def begin(
         for layer in (*(read_config(Path(path)) for path in paths), overrides):
             raw = _merged(raw, layer)
         plan = Plan.make(Project.parse(raw))
+        _protect_users_files(plan.project)
     except InputError as error:
         sys.exit(f"Error in {', '.join(map(str, paths))}:\n{error}")
     os.environ[PLAN_VARIABLE] = str(plan.save(STATE).resolve())
@@ -43,17 +44,36 @@ def begin(
 def clear_outdated(project: Project, due: Iterable[str]) -> None:
     """Remove what this run will replace, so that nothing outdated survives a failure."""
     outdated = set(map(Path, due))
-    for name, analysis in project.analyses.items():
-        files = layout.analysis_files(analysis).items()
-        outdated |= {layout.ANALYSES / name / file for file, wanted in files if not wanted}
-    if outdated & {
-        path for name in layout.sections(project) for path in layout.results_of(project, name)
-    }:
-        outdated |= {layout.REPORT, layout.SUMMARY}
-    if layout.REPORT in outdated and layout.REPORT.exists():
-        layout.REPORT.replace(layout.OUTDATED_REPORT)
-    for path in outdated:
+    for name in layout.sections(project):
+        results, figures = layout.results_of(project, name), layout.figure_files(project, name)
+        if not outdated.isdisjoint(results):
+            outdated.update(figures)
+        if not outdated.isdisjoint([*results, *figures]):
+            outdated.add(layout.REPORT)
+    if layout.REPORT in outdated:
+        outdated.update([layout.VERDICTS, *layout.report_files(project)])
+        if layout.REPORT.exists():
+            layout.REPORT.replace(layout.OUTDATED_REPORT)
+    for path in outdated | layout.possible_files(project) - layout.planned_files(project):
         path.unlink(missing_ok=True)
+
+
+def _protect_users_files(project: Project) -> None:
+    ours = layout.possible_files(project) | layout.planned_files(project)
+    for name, dataset in project.datasets.items():
+        path = Path(dataset.path or "").expanduser().resolve()
+        if (
+            path.is_relative_to(results := layout.RESULTS.resolve())
+            and layout.RESULTS / path.relative_to(results) in ours
+        ):
+            raise InputError(
+                f"datasets.{name}.path: the run would overwrite {dataset.path}. Move it."
+            )
+    for path in (layout.REPORT, layout.SUMMARY):
+        if path.exists() and not (
+            layout.PROVENANCE.exists() or (layout.LOGS / "report.log").exists()
+        ):
+            raise InputError(f"The run would overwrite {path}, which it did not write. Move it.")
 
 
 def repeat_errors(logs: Iterable[str]) -> None:

@@ -1,12 +1,14 @@
 """The whole report: as a page, as tables, and as text for a terminal."""
 
 import io
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 from ruamel.yaml import YAML
 
 from veribayes import layout
@@ -18,6 +20,11 @@ from veribayes.report.methods import methods
 from veribayes.report.sections import Section
 
 _ROWS_IN_TERMINAL = 40
+
+
+def _prose(text: str) -> Markup:
+    """A message as HTML, with what it quotes in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ class Document:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        pages.filters |= {"rounded": rounded, "count": "{:,}".format}
+        pages.filters |= {"rounded": rounded, "count": "{:,}".format, "prose": _prose}
         pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         config, yaml = io.StringIO(), YAML(typ="safe")
         yaml.representer.sort_base_mapping_type_on_output = False

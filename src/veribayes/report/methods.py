@@ -3,7 +3,7 @@
 from typing import Any
 
 from veribayes.config.analyses import Analysis
-from veribayes.errors import listing
+from veribayes.errors import counted, listing
 from veribayes.results import Results, short_name
 
 _EXACT = {
@@ -22,7 +22,7 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
     sentences = [
         f"We fitted the Bayesian linear regression {model['formula']}, with {noise} noise"
         + (f" and precision weights {model['weights']}" if model["weights"] else "")
-        + f", to {rows['used']:,} rows of the dataset {analysis.data}"
+        + f", to {counted(rows['used'], 'row')} of the dataset {analysis.data}"
         + (f" where {analysis.where}" if analysis.where else "")
         + (
             f", after dropping {rows['selected'] - rows['used']:,} with missing values"
@@ -39,14 +39,16 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
             "" if sampler.engine == "pymc" else f" and {sampler.engine} {versions[sampler.engine]}"
         )
         sentences += [
-            f"We ran {sampler.chains} chains of NUTS with PyMC {versions['pymc']}{engine}"
+            f"We ran {counted(sampler.chains, 'chain')} of NUTS "
+            f"with PyMC {versions['pymc']}{engine}"
             + (", in standardised coordinates" if sampler.parameterization == "fast" else "")
             + f", each with {sampler.tune:,} warm-up steps and {sampler.draws:,} kept draws"
             + (f" thinned by {sampler.thin}" if sampler.thin > 1 else "")
             + f" (target acceptance {sampler.target_accept:g}, seed {seed}).",
             f"The largest R-hat was {summary['r_hat'].max():.3f}, the smallest bulk and tail "
             f"effective sample sizes were {summary['ess_bulk'].min():,.0f} and "
-            f"{summary['ess_tail'].min():,.0f}, and {check['divergences']:,} draws diverged.",
+            f"{summary['ess_tail'].min():,.0f}, "
+            f"and {counted(check['divergences'], 'draw')} diverged.",
         ]
         if "tests" in check:
             outcome = "no disagreement" if check["agrees"] else "disagreement"

@@ -13,14 +13,12 @@ from veribayes.studies.comparison import pointwise_table
 from veribayes.views.predictive import densities
 from veribayes.views.record import common_views, describe, describe_loo
 
-_METHODS = {"KnownNoise": "known", "ConjugateNoise": "conjugate", "IntegratedNoise": "quadrature"}
-
 
 def run(name: str, model: dict[str, Any], seed: int, sensitivity: bool) -> None:
     folder, regression = layout.ANALYSES / name, rebuild(model)
     exact = regression.exact()
     record = describe(regression, dataset_record(model))
-    record["method"] = _METHODS[type(exact.solution.noise).__name__]
+    record["method"] = exact.solution.noise.method
     record |= {"log_evidence": exact.log_evidence, "r2": exact.r2}
     try:
         loo = exact.loo()

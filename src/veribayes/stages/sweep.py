@@ -6,7 +6,8 @@ from veribayes import layout, store
 from veribayes.config.datasets import Simulation
 from veribayes.config.studies import Sweep
 from veribayes.data.simulate import simulate
-from veribayes.studies.sweep import conclude, run_sweep
+from veribayes.studies.sweep import run_sweep
+from veribayes.studies.sweep_conclusions import conclude
 
 
 def run(
@@ -14,9 +15,10 @@ def run(
 ) -> None:
     settings = Simulation.parse(simulation)
     basis = simulate(settings, simulation["seed"]).basis
-    table = run_sweep(Sweep.parse(sweep), settings, basis, probability, seed)
+    grid = Sweep.parse(sweep)
+    table = run_sweep(grid, settings, basis, probability, seed)
     store.write_csv(layout.STUDIES / name / "summary.csv", table)
     store.write_json(
         layout.STUDIES / name / "sweep.json",
-        {"conclusions": conclude(table, probability), "probability": probability},
+        {"conclusions": conclude(table, grid, probability), "probability": probability},
     )

@@ -16,4 +16,4 @@ def run(name: str, checks: list[str]) -> None:
     if failures:
         raise InputError("\n".join([f"A check failed. See {layout.REPORT}.", *failures]))
     verdicts = {subject: record["verdict"] for subject, record in records.items()}
-    store.write_json(layout.RESULTS / "verdicts.json", {"verdicts": verdicts})
+    store.write_json(layout.VERDICTS, {"verdicts": verdicts})

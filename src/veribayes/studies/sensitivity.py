@@ -77,11 +77,15 @@ def _conclude(table: pd.DataFrame, subject: str) -> list[str]:
         if changes
         else "No interval changes its side of zero."
     )
+    most = f"the median of {near['parameter'].iloc[int(moved.argmax())]} moves most"
+    shift = f"{most}, by {moved.max():.0%}" if moved.max() >= 0.01 else "no median moves by 1%"
+    favoured = (
+        f"{best['factor']:.2g} times the chosen width{edge}, by a log Bayes factor of "
+        f"{best['log_bayes_factor']:.2f}"
+    )
     return [
-        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, the median that moves most "
-        f"is that of {near['parameter'].iloc[int(moved.argmax())]}, by {moved.max():.0%} of its "
-        f"interval. {zero} The evidence favours {best['factor']:.2g} times the chosen width{edge}, "
-        f"by a log Bayes factor of {best['log_bayes_factor']:.2f}."
+        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, {shift} of its interval. "
+        f"{zero} The evidence favours {'the chosen width' if best['factor'] == 1 else favoured}."
     ]
 
 

@@ -15,7 +15,6 @@ from veribayes.config.studies import Sweep
 from veribayes.data.design import blocks, stack
 from veribayes.data.encoder import Encoder
 from veribayes.data.simulate import draw_noise, draw_predictors
-from veribayes.errors import listing
 
 GRID = ["precision", "sigma", "assumed_sigma", "n"]
 _CELLS_AT_ONCE = 2_000_000
@@ -83,52 +82,3 @@ class _Experiment:
 
     def signal_sd(self, truth: Array) -> Array:
         return np.asarray(np.linalg.norm(np.matvec(self.spread, truth), axis=1))
-
-
-def conclude(table: pd.DataFrame, probability: float) -> list[str]:
-    """What the table shows, in sentences whose numbers and directions come from it."""
-    mismatch = np.abs(np.log(table["assumed_sigma"] / table["sigma"]))
-    honest = table[mismatch == mismatch.groupby(table["sigma"]).transform("min")]
-    found = []
-    if table["precision"].nunique() > 1:
-        ends = honest[honest["n"].isin([honest["n"].min(), honest["n"].max()])]
-        ends = ends[ends["sigma"].isin([ends["sigma"].min(), ends["sigma"].max()])]
-        found += [_about_prior(cells) for _, cells in ends.groupby(["n", "sigma"])]
-    weakest = honest[honest["precision"] == honest["precision"].min()]
-    for key, words, other in (("sigma", "the noise", "n"), ("n", "the number of rows", "sigma")):
-        cells = weakest[weakest[other] == weakest[other].max()].sort_values(key)
-        low, high = cells.iloc[0], cells.iloc[-1]
-        if low[key] != high[key]:
-            ratios = f" (S/N {low['signal_to_noise']:.3g} to {high['signal_to_noise']:.3g})"
-            found.append(
-                f"Raising {words} from {low[key]:g} to {high[key]:g}{ratios * (key == 'sigma')} "
-                f"{_change(low, high)}, at {other.replace('sigma', 'σ')} = {low[other]:g} "
-                f"and α = {low['precision']:g}."
-            )
-    worst = table.iloc[int(table["coverage"].to_numpy().argmin())]
-    cell = [f"α = {worst['precision']:g}", f"σ = {worst['sigma']:g}", f"n = {worst['n']:g}"]
-    if worst["assumed_sigma"] != worst["sigma"]:
-        cell.append(f"σ wrongly taken for {worst['assumed_sigma']:g}")
-    found.append(
-        f"The {probability * 100:g}% intervals cover the truth between {worst['coverage']:.1%} and "
-        f"{table['coverage'].max():.1%} of the time, and least often with {listing(cell)}."
-    )
-    return found
-
-
-def _about_prior(cells: pd.DataFrame) -> str:
-    cells = cells.sort_values("precision")
-    weakest, strongest = cells.iloc[0], cells.iloc[-1]
-    best = cells.iloc[int(cells["mse"].to_numpy().argmin())]
-    text = f"At n = {best['n']:g} and σ = {best['sigma']:g}, α = {best['precision']:g} does best."
-    if best["precision"] != weakest["precision"]:
-        text += f" Against α = {weakest['precision']:g} it {_change(weakest, best)}."
-    if best["precision"] != strongest["precision"]:
-        text += f" Going on to α = {strongest['precision']:g} {_change(best, strongest)}."
-    return text
-
-
-def _change(before: "pd.Series[float]", after: "pd.Series[float]") -> str:
-    ratio = after["mse"] / before["mse"]
-    verb = "raises" if ratio > 1.05 else "lowers" if ratio < 0.95 else "hardly changes"
-    return f"{verb} the squared error, from {before['mse']:.3g} to {after['mse']:.3g}"

@@ -27,13 +27,37 @@ def shown_rows(design: Design) -> Array:
 def effects(
     design: Design, coefficients: Array, predict: Callable[[pd.DataFrame], pd.DataFrame]
 ) -> list[dict[str, Any]]:
-    found = []
-    names: list[str | None] = [*design.right.variables[:MOST_EFFECTS]] or [None]
+    names: list[str | None] = [*design.right.variables] or [None]
+    found: list[dict[str, Any]] = []
     for name in names:
-        if axis := along(design, name, coefficients):
-            bands = predict(axis.pop("frame"))
-            found.append(axis | {key: bands[key] for key in _BANDS})
+        for rows in _by_partner(design, name):
+            if len(found) < MOST_EFFECTS and (axis := along(rows, name, coefficients)):
+                frame = axis.pop("frame")
+                bands = predict(frame)
+                held = [f"{other} = {_text(frame[other][0])}" for other in _partners(design, name)]
+                found.append(axis | {key: bands[key] for key in _BANDS} | {"held": held})
     return found
+
+
+def _partners(design: Design, name: str | None) -> list[str]:
+    """The predictors that this one interacts with."""
+    shared = (source for source in design.right.sources if name in source)
+    return sorted({other for source in shared for other in source if other != name})
+
+
+def _by_partner(design: Design, name: str | None) -> list[Design]:
+    """A numeric predictor that interacts with a category gets a panel for each of its levels."""
+    levels = design.right.levels
+    for partner in _partners(design, name):
+        if name not in levels and 1 < len(levels.get(partner, ())) <= 6:
+            shown = design.take(shown_rows(design))
+            values = shown.table[partner].to_numpy()
+            return [shown.take(values == level) for level in levels[partner] if level in values]
+    return [design]
+
+
+def _text(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def along(
@@ -58,6 +82,7 @@ def along(
 
     observed = shown.table[name] if name else pd.Series(positions + 1.0)
     levels = design.right.levels.get(name or "", [])[:MOST_LEVELS]
+    levels = [False, True] if observed.dtype == bool and not levels else levels
     for grid in [pd.Series(levels)] if levels else _grids(design.table[name] if name else observed):
         try:
             frame, rows = varied(grid)
@@ -70,7 +95,7 @@ def along(
         return {
             "name": name or "row",
             "levels": list(map(str, levels)),
-            "all_levels": len(design.right.levels.get(name or "", [])),
+            "all_levels": len(design.right.levels.get(name or "", levels)),
             "dates": name in design.right.dates and not levels,
             "x": x,
             "line_x": x[ends],

@@ -11,7 +11,7 @@ from veribayes.draws import Draws, LeaveOneOut
 from veribayes.model import Model
 from veribayes.studies.comparison import UNRELIABLE_K
 from veribayes.studies.prior_predictive import draw_from_prior
-from veribayes.views.effects import effects
+from veribayes.views.effects import effects, shown_rows
 from veribayes.views.predictive import REPLICATES, residuals, simulated_quantiles
 
 
@@ -68,6 +68,7 @@ def common_views(
     design, random = model.design, np.random.default_rng(seed)
     centre = np.median(draws.coefficients, axis=0)
     views = {
+        "rows_shown": len(shown_rows(design)),
         "effects": effects(design, centre, predict),
         "residuals": residuals(design, centre, np.median(draws.sigma), np.median(draws.nu)),
         "posterior_predictive": simulated_quantiles(design, draws, random),

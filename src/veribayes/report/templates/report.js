@@ -111,6 +111,7 @@ for (const figure of document.querySelectorAll(".slider")) {
     drawData(panes, view, step);
     if (step.root) drawJoint(panes, view, step, view.steps[index - 1]);
     else if (step.estimate) drawPaths(panes, view, index);
+    else add(panes, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}` }); // keeps the page from jumping
   };
   slider.max = view.steps.length - 1;
   slider.value = slider.max;
