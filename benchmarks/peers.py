@@ -2,7 +2,7 @@
 
     uv run --group peers python benchmarks/peers.py [PART ...]
 
-Run it on an idle machine. It takes about 25 minutes, nearly all of them the peers'.
+Run it on an idle machine. It takes about 35 minutes, nearly all of them the peers'.
 """
 
 import logging
@@ -26,8 +26,8 @@ import veribayes as vb
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = {"bambi": "Bambi", "pymc": "PyMC", "nutpie": "PyMC + nutpie", "numpyro": "NumPyro"}
-# Seconds. A peer that needs longer is stopped, and credited with 4,000 effective draws.
-PATIENCE = 120
+# Seconds. A peer that needs longer, or fails, is credited with 4,000 effective draws in that time.
+PATIENCE = 240
 
 
 def typical(action, repeats=3):
@@ -47,13 +47,16 @@ def process(tool, table, *flags, environment=None):
         table.to_csv(file, index=False)
         command = [sys.executable, ROOT / "benchmarks/fit_once.py", tool, file, out, *flags]
         start = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        quiet = {"stdout": subprocess.DEVNULL}
         with subprocess.Popen(command, env=environment, start_new_session=True, **quiet) as running:
             try:
                 running.wait(PATIENCE)
             except subprocess.TimeoutExpired:
                 os.killpg(running.pid, 9)
                 return PATIENCE, PATIENCE, 4000
+        if running.returncode:
+            print(f"{tool} ended with status {running.returncode}", file=sys.stderr)
+            return PATIENCE, PATIENCE, 4000
         whole, saved = time.perf_counter() - start, np.load(out)
         return whole, float(saved["last_fit"]), array_stats.ess(saved["draws"], 0, 1).min()
 
@@ -68,27 +71,33 @@ def warm_process(tool, table, *flags):
     )
 
 
-def sampling():
+def sampling(*jobs):
     heading(
         "Smallest bulk ESS per second", "veribayes", *PEERS.values(), "Ratio to the best", "Target"
     )
-    jobs = [
-        ("Iris, whole process", iris(), [], 1.5),
-        ("Iris, a second fit", iris(), ["--twice"], 5),
-        ("10⁴ × 10, whole process", correlated(10**4, 10), [], 3),
-        ("10⁵ × 20, whole process", correlated(10**5, 20), [], 30),
-        ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], 2),
-    ]
     for name, table, flags, target in jobs:
         rates, cells = {}, dict.fromkeys(["veribayes", *PEERS], "")
         for tool in ["veribayes", "bambi"] if "--student" in flags else list(cells):
             whole, last, ess = warm_process(tool, table, *flags)
             taken = last if "--twice" in flags else whole
             rates[tool] = ess / taken
-            cells[tool] = (
-                f"{rates[tool]:,.0f} ({taken:.3g} s)" if taken < PATIENCE else f"over {PATIENCE} s"
-            )
+            cells[tool] = f"{rates[tool]:,.0f} ({taken:.3g} s)" if taken < PATIENCE else "no result"
         row(name, *cells.values(), rates.pop("veribayes") / max(rates.values()), f"≥ {target}")
+
+
+def short_tables():
+    sampling(
+        ("Iris, whole process", iris(), [], 1.5),
+        ("Iris, a second fit", iris(), ["--twice"], 5),
+        ("10⁴ × 10, whole process", correlated(10**4, 10), [], 3),
+    )
+
+
+def long_tables():
+    sampling(
+        ("10⁵ × 20, whole process", correlated(10**5, 20), [], 30),
+        ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], 2),
+    )
 
 
 def compared(name, ours, peer, theirs, target):
@@ -220,6 +229,6 @@ def pipeline():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
-    for part in (sampling, library, pipeline):
+    for part in (short_tables, long_tables, library, pipeline):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
