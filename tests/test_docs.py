@@ -52,4 +52,6 @@ def test_links(page):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            assert anchor in re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor.replace("-", " ") in re.findall(
+                r"^#+ (.*)", target.read_text().lower(), re.MULTILINE
+            )
