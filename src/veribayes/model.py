@@ -119,10 +119,11 @@ class Model:
 
     def predict(self, draws: "xr.DataTree", new: Data) -> pd.DataFrame:
         """The columns of `exact().predict`, from draws."""
-        predicted = self.read_draws(draws).predict(self.design, as_frame(new), self.interval)
+        arrays, rows = self.read_draws(draws), as_frame(new)
+        predicted = arrays.predict(self.design, rows, self.interval)
         if self._gaussian.noise.tail_index <= 2:  # draws give a number even where there is none
             moments = ["mean", "mean_sd", "sd"]
-            exact = ExactPosterior(self._gaussian, (self.design,), self.interval).predict(new)
+            exact = ExactPosterior(self._gaussian, (self.design,), self.interval).predict(rows)
             known = exact[moments].to_numpy()
             predicted[moments] = np.where(np.isfinite(known), predicted[moments], known)
         return predicted

@@ -18,6 +18,7 @@ _COLLAPSE = (
     "The posterior is improper: so many rows lie exactly on one line that Student-t noise lets "
     "sigma fall to zero. Use a normal likelihood, a larger `nu`, or an `inverse_gamma` sigma."
 )
+_COLLAPSING_NU = 0.5  # an estimated nu is refused from here
 _NUS = np.geomspace(0.5, 100, 24)
 
 
@@ -29,10 +30,11 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
     """
     if design.spec.likelihood.gaussian:
         return solution, 1.0
-    if collapsing_nu(design, solution.prior) >= (design.spec.likelihood.nu or _NUS[0]):
+    if collapsing_nu(design, solution.prior) >= (design.spec.likelihood.nu or _COLLAPSING_NU):
         raise InputError(_COLLAPSE)
     weights = 1.0 if design.weights is None else design.weights
     nu, shrinking = design.spec.likelihood.nu or 4.0, 0.0
+    tolerance = max(0.02 * len(design) ** -0.5, 1e-3)
     for _ in range(100):
         line, sigma = solution.centre, solution.median_sigma
         scores = design.residuals(line) / sigma
@@ -42,8 +44,7 @@ def stand_in(design: Design, solution: Solution) -> tuple[Solution, float]:
         solution = Solution(Reduction.of(robust), solution.prior)
         shrinking = np.log(sigma / solution.median_sigma)
         moved = solution.whiten(line, np.array(solution.median_sigma))
-        precision = 0.02 * len(design) ** -0.5
-        if abs(shrinking) < max(precision, 1e-3) and np.abs(moved).max() < 0.1:
+        if abs(shrinking) < tolerance and np.abs(moved).max() < 0.1:
             break
     if shrinking > 0.02 and solution.median_sigma < 1e-3 * np.std(design.response):
         raise InputError(_COLLAPSE)

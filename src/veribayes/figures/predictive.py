@@ -23,8 +23,6 @@ from veribayes.figures.style import (
 )
 from veribayes.results import Results
 
-_UNRELIABLE_K = 0.7
-
 
 def model(results: Results, style: Style) -> Figure:
     view = results.views.get("prior_predictive")
@@ -65,7 +63,10 @@ def predictive(results: Results, style: Style) -> Figure:
             **dots(len(views["pareto_k"]["k"])),
         )
         axes.axhline(
-            _UNRELIABLE_K, color=ALERT, linewidth=1, label="Limit of reliable leave-one-out"
+            views["pareto_k"]["limit"],
+            color=ALERT,
+            linewidth=1,
+            label="Limit of reliable leave-one-out",
         )
         axes.set(xlabel="Row", ylabel="Pareto k")
     legend(figure)

@@ -7,7 +7,7 @@ from typing import Any
 from veribayes import layout, store
 from veribayes.errors import ModelWarning
 from veribayes.stages.inputs import dataset_record, rebuild
-from veribayes.studies.comparison import pointwise_table
+from veribayes.studies.comparison import UNRELIABLE_K, pointwise_table
 from veribayes.views.effects import shown_rows
 from veribayes.views.record import common_views, describe, describe_loo
 
@@ -29,7 +29,11 @@ def run(name: str, model: dict[str, Any], seed: int) -> None:
     views = common_views(regression, draws, partial(regression.predict, tree), seed)
     pareto_k = pointwise["pareto_k"]
     shown = sorted({*shown_rows(regression.design), *pareto_k.nlargest(20).index})
-    views["pareto_k"] = {"row": [row + 1 for row in shown], "k": pareto_k[shown]}
+    views["pareto_k"] = {
+        "row": [row + 1 for row in shown],
+        "k": pareto_k[shown],
+        "limit": UNRELIABLE_K,
+    }
 
     store.write_parquet(folder / "loo.parquet", pointwise)
     store.write_json(folder / "views.json", views, indent=None)
