@@ -10,7 +10,7 @@ import pytest
 import veribayes as vb
 
 ROOT = Path(__file__).parent.parent
-IRIS = ROOT / "src" / "veribayes" / "files" / "iris.csv"
+IRIS = ROOT / "src" / "veribayes" / "tables" / "iris.csv"
 FLAT, JEFFREYS = {"family": "flat"}, {"family": "jeffreys"}
 STUDENT = {"family": "student_t"}
 PROPER_SIGMAS = [

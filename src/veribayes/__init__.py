@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from veribayes.errors import InputError, ModelWarning
 
 if TYPE_CHECKING:
-    from veribayes.files.read import read_table
     from veribayes.model import Model
+    from veribayes.tables.read import read_table
 
 __all__ = ["InputError", "Model", "ModelWarning", "read_table"]
 
 # Loaded on first use, so that parsing a Snakefile does not import pandas.
-_HOMES = {"Model": "veribayes.model", "read_table": "veribayes.files.read"}
+_HOMES = {"Model": "veribayes.model", "read_table": "veribayes.tables.read"}
 
 
 def __getattr__(name: str) -> Any:

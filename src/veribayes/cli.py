@@ -10,13 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from veribayes import layout
 from veribayes.config.datasets import Reading
 from veribayes.config.project import read_config
 from veribayes.errors import InputError
-from veribayes.jobs import BRIEF_VARIABLE
 from veribayes.pipeline import projects
+from veribayes.pipeline.jobs import BRIEF_VARIABLE
 from veribayes.pipeline.run import DEFAULT_CONFIG
+from veribayes.storage import layout
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.

@@ -12,17 +12,17 @@ import pandas as pd
 
 from veribayes.checks import model_warnings
 from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
-from veribayes.data.design import Design
-from veribayes.data.predictions import Data, as_frame
-from veribayes.data.reduction import Reduction
-from veribayes.draws import Draws, LeaveOneOut
 from veribayes.errors import InputError, ModelWarning
-from veribayes.exact import sequential
-from veribayes.exact.posterior import ExactPosterior
-from veribayes.exact.solution import Solution
-from veribayes.exact.stand_in import stand_in
-from veribayes.priors import resolve_prior
+from veribayes.posterior.draws import Draws, LeaveOneOut
+from veribayes.reference.exact import sequential
+from veribayes.reference.exact.posterior import ExactPosterior
+from veribayes.reference.exact.solution import Solution
+from veribayes.reference.exact.stand_in import stand_in
+from veribayes.regression.design import Design
+from veribayes.regression.priors import resolve_prior
+from veribayes.regression.reduction import Reduction
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
+from veribayes.tables.frames import Data, as_frame
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -94,8 +94,8 @@ class Model:
 
         The draws depend on `seed`, which is saved in the tree's attributes, and not on `cores`.
         """
-        from veribayes.mcmc.sampling import sample
         from veribayes.precondition import problem_for
+        from veribayes.sampling.nuts import sample
 
         settings = Sampler.parse(sampler)
         settings.check_size(len(self.parameters))
@@ -165,8 +165,8 @@ class Model:
 
     def to_pymc(self) -> "pm.Model":
         """The plain PyMC model on the raw rows, to read or extend."""
-        from veribayes.mcmc.graph import build
-        from veribayes.mcmc.problem import Problem
+        from veribayes.sampling.graph import build
+        from veribayes.sampling.problem import Problem
 
         return build(Problem.plain(self.design, self.prior))
 

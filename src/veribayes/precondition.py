@@ -4,12 +4,12 @@ import numpy as np
 from scipy import optimize, special
 
 from veribayes.arrays import Array
-from veribayes.data.design import Design
-from veribayes.data.reduction import Reduction
-from veribayes.exact.noise import KnownNoise, Noise
-from veribayes.exact.solution import Solution
-from veribayes.mcmc.coordinates import KNOTS, Coordinates, softplus_terms
-from veribayes.mcmc.problem import Problem
+from veribayes.reference.exact.noise import KnownNoise, Noise
+from veribayes.reference.exact.solution import Solution
+from veribayes.regression.design import Design
+from veribayes.regression.reduction import Reduction
+from veribayes.sampling.coordinates import KNOTS, Coordinates, softplus_terms
+from veribayes.sampling.problem import Problem
 
 _SCORES = np.linspace(-4.5, 4.5, 73)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from veribayes.digits import rounded
+from veribayes.report.digits import rounded
 from veribayes.report.formats import Table
 
 

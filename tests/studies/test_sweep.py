@@ -5,7 +5,7 @@ from scipy import stats
 
 from veribayes.config.datasets import Simulation
 from veribayes.config.studies import Sweep
-from veribayes.data.simulate import simulate
+from veribayes.regression.simulate import simulate
 from veribayes.studies.sweep import run_sweep
 from veribayes.studies.sweep_conclusions import conclude
 

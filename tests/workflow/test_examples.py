@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from projects import Project
 from support import IRIS, ROOT, reference_folder
 
-from veribayes import layout
 from veribayes.config import project as config
+from veribayes.storage import layout
 
 CONFIG = config.Project.parse(config.read_config(ROOT / "config" / "config.yaml"))
 

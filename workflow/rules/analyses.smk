@@ -1,11 +1,14 @@
 # Quick jobs have priority, so that bad input is found before any sampling.
 
+EXACT = {name for name, analysis in project.analyses.items() if analysis.exact}
+
 
 rule exact:
-    """The exact posterior, and all that follows from it."""
+    """The posterior without MCMC, and all that follows from it."""
     input:
         table,
         table_record,
+        draws_unless_exact,
     output:
         ANALYSES / "{name}" / "exact.csv",
         ANALYSES / "{name}" / "sensitivity.csv",
@@ -13,9 +16,9 @@ rule exact:
         ANALYSES / "{name}" / "views.json",
         ANALYSES / "{name}" / "loo.parquet",
     log:
-        LOGS / "exact/{name}.log",
+        LOGS / "posterior/{name}.log",
     wildcard_constraints:
-        name=one_of(plan.names("exact")),
+        name=one_of(EXACT),
     priority: 1
     group:
         "summaries"
@@ -23,11 +26,22 @@ rule exact:
         ENVIRONMENT
     threads: 1
     resources:
-        **sized("exact"),
+        **sized("posterior"),
     params:
-        **job("exact"),
+        **job("posterior"),
     shell:
         RUN
+
+
+use rule exact as reference with:
+    output:
+        ANALYSES / "{name}" / "reference.csv",
+        ANALYSES / "{name}" / "sensitivity.csv",
+        ANALYSES / "{name}" / "model.json",
+        ANALYSES / "{name}" / "views.json",
+        ANALYSES / "{name}" / "loo.parquet",
+    wildcard_constraints:
+        name=one_of(plan.names("posterior") - EXACT),
 
 
 rule sequential:
@@ -102,8 +116,8 @@ rule fit:
         RUN
 
 
-rule compare:
-    """The draws against the exact posterior, ending in a verdict."""
+rule check:
+    """The draws against the posterior without MCMC, ending in a verdict."""
     input:
         table,
         ANALYSES / "{name}" / "posterior.nc",
@@ -111,44 +125,17 @@ rule compare:
         ANALYSES / "{name}" / "mcmc.csv",
         ANALYSES / "{name}" / "check.json",
     log:
-        LOGS / "compare/{name}.log",
+        LOGS / "check/{name}.log",
     wildcard_constraints:
-        name=one_of(plan.names("compare")),
+        name=one_of(plan.names("check")),
     group:
         "summaries"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        **sized("compare"),
+        **sized("check"),
     params:
-        **job("compare"),
-    shell:
-        RUN
-
-
-rule robust:
-    """What follows from a Student-t model's draws."""
-    input:
-        table,
-        table_record,
-        ANALYSES / "{name}" / "posterior.nc",
-    output:
-        ANALYSES / "{name}" / "model.json",
-        ANALYSES / "{name}" / "views.json",
-        ANALYSES / "{name}" / "loo.parquet",
-    log:
-        LOGS / "robust/{name}.log",
-    wildcard_constraints:
-        name=one_of(plan.names("robust")),
-    group:
-        "summaries"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **sized("robust"),
-    params:
-        **job("robust"),
+        **job("check"),
     shell:
         RUN

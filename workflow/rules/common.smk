@@ -1,9 +1,9 @@
 import re
 from pathlib import Path
 
-from veribayes import layout
-from veribayes.jobs import PLAN_VARIABLE
-from veribayes.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
+from veribayes.storage import layout
+from veribayes.pipeline.jobs import PLAN_VARIABLE
+from veribayes.storage.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
 from veribayes.pipeline import resources as needs
 from veribayes.pipeline.plan import shards
 from veribayes.pipeline.run import HISTORY, begin, clear_outdated, repeat_errors
@@ -21,7 +21,7 @@ due_logs = []
 
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
 # The interpreter comes through the environment, so that moving it reruns nothing either.
-RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.stages {params.stage} {threads} {log:q} {params.job:q}'
+RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.pipeline.stages {params.stage} {threads} {log:q} {params.job:q}'
 
 
 envvars:
@@ -65,8 +65,8 @@ def new_rows(wildcards):
 
 
 def draws_unless_exact(wildcards):
-    exact = project.analyses[wildcards.name].likelihood.gaussian
-    return [] if exact else [ANALYSES / wildcards.name / "posterior.nc"]
+    needed = project.analyses[wildcards.name].may_need_draws
+    return [ANALYSES / wildcards.name / "posterior.nc"] if needed else []
 
 
 def compared(wildcards):

@@ -7,10 +7,10 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.data.design import blocks
-from veribayes.draws import Draws
-from veribayes.exact.noise import KnownNoise
-from veribayes.exact.solution import Solution
+from veribayes.posterior.draws import Draws
+from veribayes.reference.exact.noise import KnownNoise
+from veribayes.reference.exact.solution import Solution
+from veribayes.regression.design import blocks
 
 LEVEL = 1e-4
 """The chance that any test rejects correct draws."""

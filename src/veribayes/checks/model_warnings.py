@@ -5,11 +5,11 @@ from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.checks.odd_rows import odd_rows
-from veribayes.data.design import Design
-from veribayes.data.reduction import Reduction, dependent_columns, null_space
 from veribayes.errors import listing
-from veribayes.exact.solution import Solution
-from veribayes.exact.stand_in import collapsing_nu
+from veribayes.reference.exact.solution import Solution
+from veribayes.reference.exact.stand_in import collapsing_nu
+from veribayes.regression.design import Design
+from veribayes.regression.reduction import Reduction, dependent_columns, null_space
 
 LEVEL = 1e-3
 """The chance that each test warns about a healthy fit."""

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.data.design import Design
-from veribayes.exact.loo import residuals_and_slacks
-from veribayes.exact.solution import Solution
+from veribayes.reference.exact.loo import residuals_and_slacks
+from veribayes.reference.exact.solution import Solution
+from veribayes.regression.design import Design
 
 _ENOUGH = 8  # residual degrees of freedom; with fewer, every row is influential
 _SAMPLE = 5000

@@ -4,9 +4,9 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import logsumexp
 
-from veribayes.data.design import Design, blocks
-from veribayes.draws import Draws, LeaveOneOut
 from veribayes.errors import InputError
+from veribayes.posterior.draws import Draws, LeaveOneOut
+from veribayes.regression.design import Design, blocks
 
 
 def psis_loo(design: Design, draws: Draws) -> LeaveOneOut:

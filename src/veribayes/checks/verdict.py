@@ -10,11 +10,11 @@ from arviz_stats.base import array_stats
 from veribayes.arrays import Array
 from veribayes.checks.agreement import Agreement, measure_agreement
 from veribayes.config.analyses import Interval
-from veribayes.data.design import Design
-from veribayes.draws import Draws, sample_interval
 from veribayes.errors import InputError, listing
-from veribayes.exact.solution import Solution
-from veribayes.priors import Prior
+from veribayes.posterior.draws import Draws, sample_interval
+from veribayes.reference.exact.solution import Solution
+from veribayes.regression.design import Design
+from veribayes.regression.priors import Prior
 
 type Verdict = Literal["pass", "warn", "fail"]
 

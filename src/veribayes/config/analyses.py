@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from veribayes import limits
+from veribayes.config import limits
 from veribayes.config.base import Count, Positive, Section
 from veribayes.config.priors import PriorSpec
 from veribayes.errors import InputError
@@ -105,6 +105,11 @@ class ModelSpec(Section):
     prior: PriorSpec = PriorSpec()
     """The prior."""
 
+    @property
+    def exact(self) -> bool:
+        """Whether the posterior is known exactly, and not only to within a stated error."""
+        return self.likelihood.gaussian
+
 
 def _on_or_off(raw: Any) -> str:
     return "<off>" if raw is False else "<on>"
@@ -130,6 +135,11 @@ class Analysis(ModelSpec):
     """A dataset of new rows to predict."""
     figures: list[FigureName] | None = None
     """Draw only these figures. Default: all that apply."""
+
+    @property
+    def may_need_draws(self) -> bool:
+        """Whether the draws stand in if no reference can be trusted."""
+        return bool(self.sampler) and not self.exact
 
     @model_validator(mode="after")
     def _student_t_needs_draws(self) -> Self:

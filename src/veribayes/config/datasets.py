@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from veribayes import limits
+from veribayes.config import limits
 from veribayes.config.base import Count, Positive, Section, Seed
 
 

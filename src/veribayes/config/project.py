@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from veribayes import limits
+from veribayes.config import limits
 from veribayes.config.analyses import Analysis, Interval
 from veribayes.config.base import Name, Section, Seed
 from veribayes.config.datasets import Dataset

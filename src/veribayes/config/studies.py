@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from veribayes import limits
+from veribayes.config import limits
 from veribayes.config.base import Count, Positive, Section
 
 type Grid = Annotated[list[Positive], Field(min_length=1, max_length=100)]

@@ -7,55 +7,14 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 
-# Paths are within the package. Each stage's own module is added to its list.
-_TABLE = (
-    ["data", "files", "config/datasets.py", "store.py", "errors.py", "limits.py"],
-    ["formulaic", "numpy", "pandas", "pyarrow", "scipy"],
-)
-_MODEL = (
-    [
-        *_TABLE[0],
-        "checks/model_warnings.py",
-        "checks/odd_rows.py",
-        "config/analyses.py",
-        "config/priors.py",
-        "draws.py",
-        "student.py",
-        "exact",
-        "model.py",
-        "priors.py",
-        "stages/inputs.py",
-    ],
-    _TABLE[1],
-)
-_SAMPLER = ([*_MODEL[0], "mcmc", "precondition.py"], [*_MODEL[1], "numba", "pymc", "pytensor"])
-_VIEWS = ["views", "studies/comparison.py", "studies/prior_predictive.py"]
-SOURCES = {
-    "fetch": (["files", "store.py"], ["pandas", "pyarrow", "python-calamine"]),
-    "simulate": _TABLE,
-    "exact": ([*_MODEL[0], *_VIEWS, "studies/sensitivity.py"], _MODEL[1]),
-    "sequential": ([*_MODEL[0], "views"], _MODEL[1]),
-    "predict": _MODEL,
-    "fit": _SAMPLER,
-    "compare": ([*_MODEL[0], "checks"], [*_MODEL[1], "arviz-stats"]),
-    "robust": ([*_MODEL[0], *_VIEWS, "checks/psis.py"], [*_MODEL[1], "arviz-stats"]),
-    "comparison": ([*_MODEL[0], "studies/comparison.py"], _MODEL[1]),
-    "sweep": ([*_TABLE[0], "studies/sweep.py", "studies/sweep_conclusions.py"], _TABLE[1]),
-    "replicates": (
-        [*_SAMPLER[0], "studies/replicates.py", "studies/prior_predictive.py"],
-        _SAMPLER[1],
-    ),
-    "calibration": (["studies/calibration.py"], ["numpy", "scipy"]),
-    "figures": (["figures", "results.py", "digits.py"], ["matplotlib", "seaborn"]),
-    "report": (["report", "results.py", "digits.py", "layout.py", "figures/fonts.py"], ["jinja2"]),
-    "verdict": ([], []),
-}
+_STAGES = [path.stem for path in (PACKAGE / "pipeline" / "stages").glob("[a-z]*.py")]
+SOURCES = {stage: (["."], ["numpy", "pandas", "pymc"]) for stage in _STAGES}
 ENGINE_LIBRARIES = {"nutpie": ["nutpie"], "pymc": [], "numpyro": ["jax", "numpyro"]}
 
 
 def code_digest(stage: str) -> str:
     parts, libraries = SOURCES[stage]
-    digests = [_digest(part) for part in (*parts, f"stages/{stage}.py")]
+    digests = [_digest(part) for part in (*parts, f"pipeline/stages/{stage}.py")]
     return hashlib.sha256(repr((digests, versions(libraries))).encode()).hexdigest()
 
 

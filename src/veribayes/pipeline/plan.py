@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from veribayes import layout, store
 from veribayes.config.analyses import Analysis, ModelSpec
 from veribayes.config.datasets import Dataset, Reading
 from veribayes.config.project import Project
 from veribayes.config.studies import Calibration
 from veribayes.pipeline.code import ENGINE_LIBRARIES, SOURCES, code_digest, versions
+from veribayes.storage import layout, store
 
 type Settings = dict[str, Any]
 
@@ -122,21 +122,19 @@ def _analysis_jobs(
     project: Project, name: str, analysis: Analysis, seed: int
 ) -> Iterator[tuple[str, str, Settings]]:
     model = {"model": _model(analysis) | {"interval": _dump(project.interval)}}
-    if analysis.likelihood.gaussian:
-        yield "exact", name, {**model, "seed": seed, "sensitivity": analysis.sensitivity}
-    else:
-        yield "robust", name, {**model, "seed": seed}
+    drawn = {"drawn": analysis.may_need_draws}
+    yield "posterior", name, {**model, **drawn, "seed": seed, "sensitivity": analysis.sensitivity}
     if analysis.sampler:
         yield (
             "fit",
             name,
             {"model": _model(analysis), "seed": seed, "sampler": _dump(analysis.sampler)},
         )
-        yield "compare", name, model
+        yield "check", name, model
     if analysis.sequential:
         yield "sequential", name, model
     if analysis.predict is not None:
-        yield "predict", name, {**model, "new": analysis.predict}
+        yield "predict", name, {**model, **drawn, "new": analysis.predict}
 
 
 def _model(analysis: Analysis) -> Settings:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from veribayes import store
 from veribayes.config.project import Project
 from veribayes.config.reference import schema_text
 from veribayes.errors import InputError
 from veribayes.pipeline.run import DEFAULT_CONFIG
+from veribayes.storage import store
 
 _SCHEMA_LINE = "# yaml-language-server: $schema=schema.json\n"
 

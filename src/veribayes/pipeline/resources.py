@@ -30,7 +30,7 @@ def estimate(project: Project, stage: str, job: list[str], input_mb: float) -> N
         size = dataset_mb(project.datasets[job[0]])
         return Needs(500 + 5 * size, size)
     base = Needs(600 + 4 * input_mb, 2 * input_mb)
-    if stage in {"fit", "robust"} and (sampler := project.analyses[job[0]].sampler):
+    if stage in {"fit"} and (sampler := project.analyses[job[0]].sampler):
         steps = sampler.chains * (sampler.tune + sampler.draws * sampler.thin)
         each = _step_seconds(project.analyses[job[0]], input_mb)
         return Needs(base.megabytes + 600 + steps / 1000, base.seconds + steps * each)
@@ -63,7 +63,7 @@ def dataset_mb(dataset: Dataset) -> float:
 
 def _reads_rows(analysis: Analysis) -> bool:
     plain = analysis.sampler and analysis.sampler.parameterization == "plain"
-    return plain or not analysis.likelihood.gaussian
+    return plain or not analysis.exact
 
 
 def _step_seconds(analysis: Analysis, input_mb: float) -> float:

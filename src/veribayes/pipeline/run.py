@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from veribayes import layout
 from veribayes.config.project import Project, read_config
 from veribayes.errors import InputError
-from veribayes.jobs import ERROR_MARK, PLAN_VARIABLE
+from veribayes.pipeline.jobs import ERROR_MARK, PLAN_VARIABLE
 from veribayes.pipeline.plan import Plan
+from veribayes.storage import layout
 
 STATE = Path(".snakemake") / "veribayes"
 DEFAULT_CONFIG = Path("config") / "config.yaml"

@@ -11,13 +11,13 @@ import pandas as pd
 from markupsafe import Markup, escape
 from ruamel.yaml import YAML
 
-from veribayes import layout
 from veribayes.config.project import Project
-from veribayes.digits import rounded
 from veribayes.report import tables
+from veribayes.report.digits import rounded
 from veribayes.report.formats import Table
 from veribayes.report.methods import methods
 from veribayes.report.sections import Section
+from veribayes.storage import layout
 
 _ROWS_IN_TERMINAL = 40
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from veribayes.config.analyses import Analysis
 from veribayes.errors import counted, listing
-from veribayes.results import Results, short_name
+from veribayes.storage.results import Results, short_name
 
 _EXACT = {
     "known": "With σ known, the posterior is normal, and was computed in closed form.",

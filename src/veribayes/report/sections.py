@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from veribayes import layout
 from veribayes.config.project import Project
 from veribayes.report import tables
 from veribayes.report.formats import Table
-from veribayes.results import Results, short_name, standalone_name
+from veribayes.storage import layout
+from veribayes.storage.results import Results, short_name, standalone_name
 
 _URGENCY = {"fail": 0, "warn": 1}
 _MAIN_ESTIMATES = 5

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from veribayes.digits import ABSENT, chance, rounded, significant
+from veribayes.report.digits import ABSENT, chance, rounded, significant
 from veribayes.report.formats import Table
-from veribayes.results import Results, short_name
+from veribayes.storage.results import Results, short_name
 
 _MOST_VARIED = 12
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from veribayes.data.design import Design
-from veribayes.data.response import response_transform
-from veribayes.draws import LeaveOneOut
 from veribayes.errors import InputError, listing
+from veribayes.posterior.draws import LeaveOneOut
+from veribayes.regression.design import Design
+from veribayes.regression.response import response_transform
 
 UNRELIABLE_K = 0.7
 _UNDEFINED = "has no leave-one-out score: without one of its rows, its posterior is improper."

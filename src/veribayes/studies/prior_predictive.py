@@ -4,9 +4,9 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import NU_PRIOR, Likelihood
-from veribayes.draws import Draws
-from veribayes.exact import sigma_prior
-from veribayes.priors import Prior
+from veribayes.posterior.draws import Draws
+from veribayes.reference.exact import sigma_prior
+from veribayes.regression.priors import Prior
 
 
 def draw_from_prior(

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from veribayes.config.analyses import Sampler
-from veribayes.data.design import Design, stack
-from veribayes.data.reduction import Reduction
 from veribayes.errors import InputError
-from veribayes.exact.solution import Solution
-from veribayes.exact.stand_in import stand_in
-from veribayes.mcmc.sampling import sample
 from veribayes.precondition import problem_for
-from veribayes.priors import Prior
+from veribayes.reference.exact.solution import Solution
+from veribayes.reference.exact.stand_in import stand_in
+from veribayes.regression.design import Design, stack
+from veribayes.regression.priors import Prior
+from veribayes.regression.reduction import Reduction
+from veribayes.sampling.nuts import sample
 from veribayes.studies.calibration import DRAWS
 from veribayes.studies.prior_predictive import draw_from_prior, replicate_response
 

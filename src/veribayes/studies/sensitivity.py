@@ -7,10 +7,10 @@ import pandas as pd
 
 from veribayes.config.analyses import Interval
 from veribayes.errors import listing
-from veribayes.exact import sigma_prior
-from veribayes.exact.posterior import summarise
-from veribayes.exact.solution import Solution
-from veribayes.priors import Prior
+from veribayes.reference.exact import sigma_prior
+from veribayes.reference.exact.posterior import summarise
+from veribayes.reference.exact.solution import Solution
+from veribayes.regression.priors import Prior
 
 FACTORS = 10 ** (np.arange(-8, 9) / 4)
 PLAUSIBLE = 10.0

@@ -12,9 +12,9 @@ from scipy import special
 from veribayes.arrays import Array
 from veribayes.config.datasets import Simulation
 from veribayes.config.studies import Sweep
-from veribayes.data.design import blocks, stack
-from veribayes.data.encoder import Encoder
-from veribayes.data.simulate import draw_noise, draw_predictors
+from veribayes.regression.design import blocks, stack
+from veribayes.regression.encoder import Encoder
+from veribayes.regression.simulate import draw_noise, draw_predictors
 
 GRID = ["precision", "sigma", "assumed_sigma", "n"]
 _CELLS_AT_ONCE = 2_000_000

@@ -1,1 +1,0 @@
-"""From a table and a formula to design columns, and their reduction to a triangle."""

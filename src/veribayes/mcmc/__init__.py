@@ -1,5 +1,0 @@
-"""The PyMC model and its samplers. Nothing here calls the exact posterior."""
-
-from veribayes.caches import prepare_caches
-
-prepare_caches()

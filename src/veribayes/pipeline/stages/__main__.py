@@ -1,0 +1,79 @@
+"""Run one job of the current plan. The arguments are STAGE THREADS LOG NAME [SHARD]."""
+
+import gc
+import os
+import sys
+import traceback
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+from veribayes.errors import InputError, ModelWarning
+from veribayes.pipeline.jobs import BRIEF_VARIABLE, ERROR_MARK, PLAN_VARIABLE, THREADS_VARIABLE
+from veribayes.storage import store
+from veribayes.storage.caches import prepare_caches
+
+# Several jobs rebuild each model, and one of them is enough to warn the terminal.
+_QUIET = {"fetch", "fit", "check", "sequential", "replicates"}
+_ACTIVITIES = {
+    "fetch": "Reading the table",
+    "posterior": "Computing the posterior without MCMC",
+    "fit": "Sampling (the first model of its kind is compiled first)",
+    "check": "Checking the draws",
+    "figures": "Drawing",
+    "report": "Writing the report",
+}
+
+
+def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
+    _limit_threads(threads)
+    prepare_caches()
+    settings = store.read_json(Path(os.environ[PLAN_VARIABLE]))["settings"][f"{stage}/{name}"]
+    subject = stage if name == "all" and stage in {"report", "verdict"} else f"'{name}'"
+    if BRIEF_VARIABLE in os.environ and stage in _ACTIVITIES:
+        print(f"{_ACTIVITIES[stage]} ...", file=sys.stderr)
+    if stage == "figures":
+        # SciPy is optional to seaborn, and loading it would be a third of this job's start-up.
+        sys.modules["scipy"] = None  # type: ignore[assignment]
+    gc.disable()  # imports make many objects and no garbage
+    run = import_module(f"veribayes.pipeline.stages.{stage}").run
+    gc.freeze()
+    gc.enable()
+    with Path(log).open("w", encoding="utf-8", buffering=1) as file:
+
+        def record(message: Warning | str, category: type[Warning], *_: object) -> None:
+            line = f"Warning for {subject}: {message}"
+            print(line, file=file)
+            if category is ModelWarning and stage not in _QUIET:
+                print(line, file=sys.stderr)
+
+        warnings.showwarning = record  # type: ignore[assignment]
+        warnings.simplefilter("default", ModelWarning)
+        try:
+            run(name, *shard, **settings)
+        except (InputError, OSError, MemoryError) as error:
+            print(f"{ERROR_MARK}{subject}: {str(error) or 'Out of memory.'}", file=file)
+            return 1
+        except Exception as error:
+            traceback.print_exc(file=file)
+            print(f"{ERROR_MARK}{subject}: {error!r}. This is a bug; see {log}.", file=file)
+            return 1
+        print(f"Finished {stage} for {subject}.", file=file)
+    return 0
+
+
+def _limit_threads(threads: str) -> None:
+    """Only chains run in parallel. Threaded linear algebra rounds differently for each count."""
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = os.environ["NPROC"] = "1"  # Accelerate, and XLA
+    os.environ[THREADS_VARIABLE] = threads
+
+
+if __name__ == "__main__":
+    try:
+        status = main(*sys.argv[1:])
+    except OSError as error:  # such as a disk too full for the log
+        sys.exit(f"Error: {error}")
+    gc.freeze()  # collecting at exit takes a quarter of a second
+    sys.exit(status)

@@ -1,0 +1,16 @@
+"""Draw the figures of one analysis, comparison or study."""
+
+from typing import Any
+
+from veribayes.config.project import Figures
+from veribayes.report.figures.catalogue import FIGURES
+from veribayes.report.figures.style import Style
+from veribayes.storage import layout
+from veribayes.storage.results import Results
+
+
+def run(name: str, figures: list[str], style: dict[str, Any], files: list[str]) -> None:
+    results, look = Results(name, files), Style(Figures.parse(style))
+    with look.applied(f"{results.names_used} {style['labels']}"):
+        for figure in figures:
+            look.save(FIGURES[figure](results, look), layout.FIGURES / name / figure)

@@ -1,0 +1,35 @@
+"""Write the report, each of its tables, and the provenance."""
+
+import warnings
+from typing import Any
+
+from veribayes.config.datasets import without_secrets
+from veribayes.config.project import Project
+from veribayes.errors import ModelWarning
+from veribayes.report.document import Document
+from veribayes.report.figures.fonts import ADVICE, cjk_family, needs_cjk
+from veribayes.storage import layout, store
+
+
+def run(name: str, config: dict[str, Any], seeds: dict[str, int], versions: dict[str, str]) -> None:
+    project, datasets = Project.parse(config), {}
+    for dataset, settings in config["datasets"].items():
+        record = store.read_json(layout.DATA / f"{dataset}.json")
+        datasets[dataset] = {key: record[key] for key in ("source", "rows", "sha256")}
+        if "url" in settings:
+            settings["url"] = without_secrets(settings["url"])
+    provenance = {"versions": versions, "seeds": seeds, "datasets": datasets, "config": config}
+    document = Document(project, provenance)
+    labels = [project.figures.labels, *(one.results.names_used for one in document.sections)]
+    if needs_cjk(str(labels)) and not cjk_family():
+        warnings.warn(ADVICE, ModelWarning, stacklevel=1)
+
+    groups = {section.name: section.tables for section in document.sections}
+    for owner, tables in (groups | {layout.PROJECT_TABLES: document.tables}).items():
+        for title, table in tables.items():
+            store.write_text(layout.TABLES / owner / f"{title}.tex", table.to_latex())
+            store.write_text(layout.TABLES / owner / f"{title}.csv", table.to_csv())
+    store.write_json(layout.PROVENANCE, provenance)
+    store.write_text(layout.SUMMARY, document.to_text())
+    store.write_text(layout.REPORT, document.to_html())
+    layout.OUTDATED_REPORT.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What any posterior answers, whether it is exact, a reference or draws."""

@@ -1,0 +1,1 @@
+"""The posterior without MCMC, in NumPy. Nothing here imports the sampler."""

@@ -1,0 +1,1 @@
+"""What a model is: its formula, design, parameters, priors and family."""

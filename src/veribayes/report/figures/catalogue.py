@@ -1,0 +1,31 @@
+"""Every figure, by the name of its file."""
+
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+
+from veribayes.report.figures import (
+    fit,
+    posterior,
+    predictive,
+    sensitivity,
+    sequential,
+    studies,
+    trace,
+)
+from veribayes.report.figures.style import Style
+from veribayes.storage.results import Results
+
+FIGURES: dict[str, Callable[[Results, Style], Figure]] = {
+    "fit": fit.fit,
+    "posterior": posterior.posterior,
+    "model": predictive.model,
+    "predictive": predictive.predictive,
+    "trace": trace.trace,
+    "sensitivity": sensitivity.sensitivity,
+    "steps": sequential.steps,
+    "paths": sequential.paths,
+    "comparison": studies.comparison,
+    "sweep": studies.sweep,
+    "calibration": studies.calibration,
+}

@@ -1,0 +1,74 @@
+"""nutpie's NUTS, on the compiled density."""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Sampler
+from veribayes.sampling.density import copy_function, density_function
+from veribayes.sampling.packing import pack
+from veribayes.sampling.problem import Problem
+
+# nutpie imports ArviZ, and so matplotlib, for a conversion that is not used here. That would take
+# longer than all the rest of a fit, so nutpie gets a stand-in that imports ArviZ on first use.
+_deferred = ModuleType("arviz")
+_deferred.__dict__["__getattr__"] = lambda name: getattr(import_module("arviz"), name)
+sys.modules.setdefault("arviz", _deferred)
+try:
+    import nutpie
+    from nutpie.compile_pymc import CompiledPyMCModel
+finally:
+    if sys.modules["arviz"] is _deferred:
+        del sys.modules["arviz"]
+
+_STATISTICS = {"tree_depth": "depth", "lp": "logp"} | {
+    name: name for name in ("diverging", "energy", "step_size", "n_steps")
+}
+
+
+def run(
+    problem: Problem, sampler: Sampler, seed: int, cores: int, progress: bool
+) -> tuple[Array, dict[str, Array]]:
+    size = len(problem.start)
+    model = CompiledPyMCModel(
+        compiled_logp_func=density_function(problem),
+        compiled_expand_func=copy_function(),
+        initial_point_func=lambda jitter: (
+            problem.start + np.random.default_rng(jitter).uniform(-1, 1, size)
+        ),
+        user_data=pack(problem.numbers.values()),
+        _n_dim=size,
+        n_expanded=size,
+        shape_info=(["position"], [slice(size)], [(size,)]),
+        _shapes={"position": (size,)},
+        **dict.fromkeys(["dims", "_coords", "logp_func", "expand_func"]),
+        shared_data={},
+        shared_var_keys={},
+    )
+    running = nutpie.sample(
+        model,
+        draws=sampler.draws * sampler.thin,
+        tune=sampler.tune,
+        chains=sampler.chains,
+        cores=cores,
+        seed=seed,
+        target_accept=sampler.target_accept,
+        progress_bar=progress,
+        return_raw_trace=True,
+        blocking=False,  # when it blocks, Ctrl-C returns a short trace as if it were whole
+    )
+    draws, statistics = running.wait().get_arrow_trace()
+
+    def gather(chains: Any, name: str) -> Any:
+        return pa.chunked_array([pa.array(chain.column(name))[sampler.tune :] for chain in chains])
+
+    positions = gather(draws, "position").combine_chunks().flatten().to_numpy()
+    return positions.reshape(sampler.chains, -1, size), {
+        ours: gather(statistics, theirs).to_numpy().reshape(sampler.chains, -1)
+        for ours, theirs in _STATISTICS.items()
+    }

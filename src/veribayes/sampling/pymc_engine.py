@@ -1,0 +1,51 @@
+"""PyMC's own NUTS, or NumPyro's, through `pm.sample`."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Sampler
+from veribayes.errors import InputError
+from veribayes.sampling.graph import build, free_values
+from veribayes.sampling.problem import Problem
+
+_STATISTICS = ["tree_depth", "lp", "diverging", "energy", "step_size", "n_steps"]
+
+
+def run(
+    problem: Problem, sampler: Sampler, seed: int, cores: int, progress: bool
+) -> tuple[Array, dict[str, Array]]:
+    options: dict[str, Any] = {"target_accept": sampler.target_accept}
+    if sampler.engine == "numpyro":
+        if find_spec("numpyro") is None:
+            raise InputError('`engine: numpyro` needs an extra: pip install ".[numpyro]"')
+        options["chain_method"] = "vectorized"  # the default starts a thread for each chain
+    model = build(problem)
+    tree = pm.sample(
+        sampler.draws * sampler.thin,
+        tune=sampler.tune,
+        chains=sampler.chains,
+        cores=cores,
+        random_seed=seed,
+        nuts_sampler=sampler.engine,
+        nuts=options,
+        model=model,
+        var_names=[rv.name for rv in model.free_RVs],  # not the mean, which grows with the rows
+        progressbar=progress,
+        quiet=not progress,
+        compute_convergence_checks=False,
+    )
+    if tree.posterior.sizes["chain"] * tree.posterior.sizes["draw"] != (
+        sampler.chains * sampler.draws * sampler.thin
+    ):
+        raise KeyboardInterrupt  # PyMC swallows Ctrl-C and returns what it has
+    positions = []
+    for value in free_values(model):
+        rv = model.values_to_rvs[value]
+        drawn = np.atleast_3d(tree.posterior[rv.name])
+        positions.append(np.log(drawn) if model.rvs_to_transforms[rv] else drawn)
+    statistics = {name: tree.sample_stats[name].to_numpy() for name in _STATISTICS}
+    return np.concatenate(positions, axis=2), statistics

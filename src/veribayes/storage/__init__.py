@@ -1,0 +1,1 @@
+"""Where results and caches live, and how they are written and read."""

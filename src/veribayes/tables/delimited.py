@@ -1,0 +1,162 @@
+"""CSV and its relatives, plain or gzipped, as a grid of text."""
+
+import csv
+import gzip
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import batched, islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from veribayes.config.datasets import Reading
+from veribayes.errors import InputError
+from veribayes.tables import header
+from veribayes.tables.grid import Grid
+
+# The comma comes late, since it also turns up inside numbers and names.
+_SEPARATORS = "\t;|, "
+_NO_SEPARATOR = "\x1f"
+
+
+def read_delimited(path: Path, reading: Reading, *, zipped: bool) -> Grid:
+    """The names, and every line below them."""
+    encoding = reading.encoding or "utf-8-sig"
+
+    def lines() -> IO[str]:
+        if zipped:
+            return gzip.open(path, "rt", encoding=encoding, newline="")
+        return path.open(encoding=encoding, newline="")
+
+    with lines() as file:
+        head = list(islice(file, (reading.header_row or 0) + header.SEARCHED_ROWS))
+    if head:
+        head[0] = head[0].removeprefix("\ufeff")
+    if "\0" in "".join(head[:1]):
+        raise UnicodeError
+    separator = _separator(head, reading)
+    rows = _rows(head, separator)
+    line = header.header_line(rows, reading.header_row, path.name)
+    names = rows[line]
+    skipped = line + sum(name.count("\n") for name in names)
+    width = _width(names, [row for at, row in rows.items() if at > line])
+
+    # Arrow knows neither aligned columns nor a space before an opening quote.
+    if separator != " " and f'{separator} "' not in "".join(head) and not reading.last_row:
+        with pa.input_stream(path, compression="gzip" if zipped else None) as stream:
+            body = _regular_body(stream, reading.encoding or "utf8", separator, skipped, width)
+        if body is not None:
+            return Grid(names, body, separator)
+    with lines() as file:
+        records = _records(islice(file, skipped, reading.last_row), separator, skipped, path.name)
+        body, fields = _any_body(records, width)
+    return Grid(names, body, separator, ragged=fields[fields != width])
+
+
+def _separator(head: list[str], reading: Reading) -> str:
+    hint = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE) if head else None
+    if hint:
+        head[0] = "\n"
+    if stated := reading.separator or (hint and hint[1]):
+        return stated
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = _rows(head, separator)
+        line = reading.header_row or (header.likely_header(rows) if rows else 0)
+        names = rows.get(line, [])
+        below = [row for at, row in rows.items() if at > line]
+        if len(names) < 2 or header.values_in(names) == header.filled(names):
+            return False, 0
+        even = sum(len(row) >= len(names) for row in below)
+        if separator == " " and not (even and any(map(header.values_in, below))):
+            return False, 0
+        return separator != " " and 2 * even >= len(below), 1 + even
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    if merits[best][1]:
+        return best
+    # One column, unless the file has separators and merely lacks names.
+    first = next((line for line in head if line.strip()), "")
+    return next((separator for separator in _SEPARATORS[:-1] if separator in first), _NO_SEPARATOR)
+
+
+def _rows(head: list[str], separator: str) -> header.Rows:
+    rows = ((line, [cell.strip() for cell in row]) for line, row in _records(head, separator))
+    return {line: row for line, row in rows if any(row)}
+
+
+def _records(
+    lines: Iterable[str], separator: str, skipped: int = 0, strict_file: str | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record, with the line on which it starts."""
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(strict_file))
+    line = skipped + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        if strict_file:
+            raise InputError(
+                f"A quotation mark in line {line} of {strict_file} is not closed at the end of "
+                f"its cell ({error}). Close it, or remove it."
+            ) from None
+
+
+def _width(names: list[str], below: list[list[str]]) -> int:
+    """The fields that a row must have. Names and rows may differ in trailing separators."""
+    named = max(index for index, name in enumerate(names, 1) if name)
+    widths = Counter(len(row) for row in below if len(row) >= named and not any(row[len(names) :]))
+    return max([len(names), *widths], key=widths.__getitem__)
+
+
+def _regular_body(
+    stream: pa.NativeFile, encoding: str, separator: str, skipped: int, width: int
+) -> pd.DataFrame | None:
+    """The fast way, if each line is one row of `width` fields."""
+    names = [str(index) for index in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            stream,
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, encoding=encoding),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except ValueError:
+        return None
+    contents = (bytes(chunk.buffers()[2] or b"") for cells in table for chunk in cells.chunks)
+    if any(b"\n" in content or b"\r" in content for content in contents):
+        return None
+    body: pd.DataFrame = table.to_pandas()
+    return body.set_axis(pd.RangeIndex(skipped + 1, skipped + 1 + len(body)))
+
+
+def _any_body(
+    records: Iterable[tuple[int, list[str]]], width: int
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Rows cut or padded to `width`, and the number of fields that each had."""
+    lines: list[int] = []
+    chunks, kind = [], pa.list_(pa.large_string())
+    for batch in batched((record for record in records if record[1]), 500):
+        lines += [line for line, _ in batch]
+        chunks.append(pa.array([row for _, row in batch], kind))
+    rows = pa.chunked_array(chunks, kind)
+    padded = pc.list_slice(rows, 0, width, return_fixed_size_list=True)
+    table = pa.table({str(index): pc.list_element(padded, index) for index in range(width)})
+    index = pd.Index(lines, dtype="int64")
+    return table.to_pandas().set_axis(index), pd.Series(np.array(pc.list_value_length(rows)), index)

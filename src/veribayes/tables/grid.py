@@ -1,0 +1,80 @@
+"""From a file's cells to its table: without blank rows, units, notes or totals."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from veribayes.config.datasets import Reading
+from veribayes.errors import InputError
+from veribayes.tables import cells, header
+from veribayes.tables.footer import Footer
+from veribayes.tables.origin import Origin
+
+_UNIT = r"-*|\([^\d].*\)|\[.*\]"
+
+
+@dataclass
+class Grid:
+    """A file's column names, and its cells below them, indexed by line."""
+
+    names: list[str]
+    body: pd.DataFrame
+    separator: str | None = None
+    ragged: pd.Series = field(default_factory=lambda: pd.Series([], dtype="int64"))
+    """The number of fields, for each line that has too many or too few."""
+
+
+def table_rows(grid: Grid, reading: Reading, origin: Origin) -> pd.DataFrame:
+    """The rows of data. Whatever else is left out goes into the origin's notes."""
+    body = _without_blank_rows(grid.body)
+    if _starts_with_units(body):
+        origin.notes.append(f"Left out {origin.place(body.index[:1])}, as units under the names.")
+        body = body.iloc[1:]
+    if not reading.last_row:
+        body = Footer(body, reading, origin).removed()
+    if len(ragged := grid.ragged[grid.ragged.index.isin(body.index)]):
+        raise InputError(
+            f"The header has {len(grid.names)} fields, but {origin.place(ragged.index)} "
+            f"{'has' if len(ragged) == 1 else 'do not: the first has'} {ragged.iloc[0]}. "
+            f"A value that contains {grid.separator!r} needs quotes, and a missing one its "
+            "separator. If the table's layout was mistaken, set `separator`, `header_row` or "
+            "`last_row`."
+        )
+    if grid.separator and len(lines := _swallowing_rows(body, grid)):
+        raise InputError(
+            f"A quote in {origin.place(lines)} takes in what looks like the next row. Remove "
+            "the quote: a ditto mark needs writing out."
+        )
+    if body.empty:
+        raise InputError(f"{origin.file} has column names, but no rows of data.")
+    return body
+
+
+def _swallowing_rows(body: pd.DataFrame, grid: Grid) -> pd.Index:
+    """Lines with a quoted cell that opens at a separator and holds a whole row's worth more."""
+    spanning = body[np.diff(body.index, append=body.index[-1:] + 2) > 1]
+    found = np.zeros(len(spanning), dtype=bool)
+    for _, column in spanning.items():
+        text = column.astype("str")
+        full = text.str.count(re.escape(str(grid.separator))) >= len(grid.names)
+        found |= full & text.str.startswith(str(grid.separator)) & text.str.contains("\n")
+    return spanning.index[found]
+
+
+def _without_blank_rows(body: pd.DataFrame) -> pd.DataFrame:
+    blank = body
+    for label in body:
+        blank = blank[cells.as_text(blank[label]).isna()]
+        if blank.empty:
+            return body
+    return body.drop(blank.index)
+
+
+def _starts_with_units(body: pd.DataFrame) -> bool:
+    """Whether the first row has only dashes and words in brackets, and the next one has values."""
+    rows = header.row_texts(body.head(2))
+    if len(rows) < 2 or not header.values_in(rows[1]):
+        return False
+    return all(re.fullmatch(_UNIT, cell) for cell in rows[0])

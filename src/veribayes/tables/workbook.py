@@ -1,0 +1,87 @@
+"""A sheet of an Excel or OpenDocument workbook, as a grid of cells."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from veribayes.config.datasets import Reading
+from veribayes.errors import InputError, did_you_mean, listing
+from veribayes.tables import header
+from veribayes.tables.grid import Grid
+from veribayes.tables.origin import Origin
+
+
+def read_workbook(path: Path, reading: Reading, origin: Origin) -> Grid:
+    """The names, and every row below them. Formulas give the values that were saved with them."""
+    try:
+        # From an open file, calamine goes by the content and not by the extension.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            name = _sheet_name(book, reading.sheet, path.name)
+            if len(book.sheet_names) > 1:
+                origin.file = f"{path.name} (sheet '{name}')"
+            sheet = _sheet(book, name).to_python(False, reading.last_row)
+    except CalamineError as error:
+        raise InputError(
+            f"{path.name} is not a workbook that can be read ({error}). "
+            "If it is a zip archive or has a password, save the table plainly first."
+        ) from None
+    rows = [[_whole(cell) for cell in row] for row in sheet]
+    texts = ((line, [str(cell).strip() for cell in row]) for line, row in enumerate(rows, 1))
+    searched = (reading.header_row or 0) + header.SEARCHED_ROWS
+    head = {line: row for line, row in islice(texts, searched) if any(row)}
+    line = header.header_line(head, reading.header_row, origin.file)
+    lines = pd.RangeIndex(line + 1, len(rows) + 1)
+    return Grid(head[line], pd.DataFrame(rows[line:], index=lines, dtype=object))
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _whole(cell: object) -> object:
+    # A sheet stores 12 as 12.0, which would be a poor name or level.
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
+def _sheet_name(book: CalamineWorkbook, wanted: int | str | None, file: str) -> str:
+    names = book.sheet_names
+    if isinstance(wanted, int) and wanted <= len(names):
+        return names[wanted - 1]
+    if wanted is not None:
+        for name in names:
+            if name.strip().casefold() == str(wanted).strip().casefold():
+                return name
+        raise InputError(f"{file} has no `sheet` '{wanted}'. {did_you_mean(str(wanted), names)}")
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    if len(shown) == 1:
+        return shown[0]
+    # A cover or a page of notes has no numbers side by side with other cells.
+    used = [sheet for name in shown if (sheet := _sheet(book, name)).start]
+    tables = [
+        sheet.name for sheet in used if _holds_table(sheet.to_python(nrows=header.SEARCHED_ROWS))
+    ]
+    choices = tables or [sheet.name for sheet in used] or names[:1]
+    if len(choices) > 1:
+        raise InputError(
+            f"{file} has tables on the sheets {listing(f"'{name}'" for name in choices)}. "
+            "Set `sheet` to one of them."
+        )
+    return choices[0]
+
+
+def _holds_table(rows: Sequence[Sequence[object]]) -> bool:
+    texts = ([str(cell).strip() for cell in row] for row in rows)
+    return sum(header.filled(row) > 1 and header.values_in(row) > 0 for row in texts) > 1

@@ -1,0 +1,151 @@
+"""What each figure draws."""
+
+import json
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from veribayes.config.project import Figures, Project
+from veribayes.report.figures.catalogue import FIGURES
+from veribayes.report.figures.style import EXACT, MCMC, TRUTH, Style
+from veribayes.storage import layout
+from veribayes.storage.results import Results
+
+
+def config_of(run):
+    return Project.parse(json.loads((run.results / "provenance.json").read_text())["config"])
+
+
+def drawn(run, name, kind, **settings):
+    results = Results(name, [run.folder / path for path in layout.results_of(config_of(run), name)])
+    style = Style(Figures(**settings))
+    with style.applied(results.names_used):
+        figure = FIGURES[kind](results, style)
+        figure.canvas.draw()
+    return figure, results
+
+
+def labelled(axes, label):
+    return next(artist for artist in axes.get_children() if artist.get_label() == label)
+
+
+def test_fit_shows_the_data_the_mean_and_every_sampled_line(examples):
+    figure, results = drawn(
+        examples, "versicolor", "fit", labels={"sepal_length": "Length"}, size=(5, 2)
+    )
+    bands, lines = figure.axes
+    flowers = pd.read_parquet(examples.results / "data/iris.parquet")[50:100]
+    assert_allclose(labelled(bands, "Data").get_xydata(), flowers[["sepal_length", "sepal_width"]])
+    x, y = labelled(bands, "Posterior mean").get_data()
+    assert_allclose(y, 0.8704234 + 0.3200073 * x, atol=1e-6)
+    segments = np.array(labelled(lines, "4,000 MCMC draws").get_segments())
+    assert_allclose(segments[0, :, 0], [4.8, 7.1])
+    assert_allclose(
+        np.diff(segments[..., 1])[:, 0] / 2.3, results.draws["coef[sepal_length]"].ravel()
+    )
+    assert (bands.get_xlabel(), *figure.get_size_inches()) == ("Length", 5, 2)
+
+
+def test_posterior_lays_the_exact_density_over_the_draws(examples):
+    figure, _ = drawn(examples, "line", "posterior")
+    exact, draws, truth = (
+        labelled(figure.axes[1], name) for name in ("Exact density", "MCMC draws", "Truth")
+    )
+    assert_allclose(
+        exact.get_ydata(), stats.norm.pdf(exact.get_xdata(), 0.518660, 0.047659), rtol=1e-3
+    )
+    heights, edges, _ = draws.get_data()
+    assert heights @ np.diff(edges) == pytest.approx(1, abs=0.003)
+    assert truth.get_xdata()[0] == 0.5
+    colours = exact.get_color(), draws.get_facecolor(), truth.get_color()
+    assert [to_hex(colour).upper() for colour in colours] == [EXACT, MCMC, TRUTH]
+
+
+def test_steps_and_paths_follow_the_rows(examples):
+    path = examples.table("analyses/line/sequential.csv").pivot(columns="parameter", values="mean")
+    figure, _ = drawn(examples, "line", "steps")
+    image = next(axes for axes in figure.axes if "After 10 rows" in axes.get_title()).images[0]
+    row, column = np.argwhere(image.get_array() == 100).mean(axis=0) / 150
+    left, right, bottom, top = image.get_extent()
+    assert_allclose(
+        [left + column * (right - left), bottom + row * (top - bottom)], path.loc[10], atol=0.01
+    )
+    assert [len(labelled(axes, "Data").get_xdata()) for axes in figure.axes if not axes.images] == [
+        0,
+        1,
+        2,
+        10,
+        50,
+    ]
+    figure, _ = drawn(examples, "line", "paths")
+    assert_allclose(
+        labelled(figure.axes[1], "Posterior mean").get_ydata(), path["coef[x]"], atol=1e-12
+    )
+    assert figure.get_suptitle() == "σ = 0.2,  S/N = 1.484,  ξ = 0.004"
+
+
+def test_diagnostics_draw_the_stored_numbers(examples):
+    figure, results = drawn(examples, "versicolor", "trace")
+    assert_allclose(figure.axes[4].lines[2].get_ydata(), results.draws["sigma"][2])
+    figure, _ = drawn(examples, "line", "predictive")
+    rows = pd.read_parquet(examples.results / "data/line.parquet")
+    assert_allclose(
+        figure.axes[1].lines[0].get_ydata(),
+        (rows["y"] + 0.269706 - 0.51866 * rows["x"]) / 0.2,
+        atol=0.02,
+    )
+    figure, _ = drawn(examples, "prior_and_noise", "sweep")
+    cells = examples.table("studies/prior_and_noise/summary.csv").query("n == 3 and sigma == 0.2")
+    assert_allclose(np.asarray(figure.axes[0].lines[0].get_ydata(), float), cells["mse"])
+
+
+@pytest.mark.parametrize(
+    ("run", "size"), [("examples", (7, 3)), ("examples", (3.4, 2.2)), ("awkward", (7, 3))]
+)
+def test_no_label_is_clipped_or_overlaps_another(run, size, request):
+    run = request.getfixturevalue(run)
+    config, faults = config_of(run), []
+    for name in layout.sections(config):
+        for kind in layout.figure_names(config, name):
+            figure, _ = drawn(run, name, kind, size=size)
+            texts = [*figure.texts, *(text for key in figure.legends for text in key.findobj(Text))]
+            for axes in figure.axes:
+                texts += [axes.title, *axes.texts]
+                for axis in (axes.xaxis, axes.yaxis) if axes.axison else ():
+                    low, high = sorted(axis.get_view_interval())
+                    ticks = [
+                        tick
+                        for tick in axis.get_major_ticks(len(axis.get_majorticklocs()))
+                        if low <= tick.get_loc() <= high
+                    ]
+                    texts += [
+                        axis.label,
+                        *(label for tick in ticks for label in (tick.label1, tick.label2)),
+                    ]
+            boxes = [
+                (t.get_text(), t.get_window_extent().padded(-1))
+                for t in texts
+                if t.get_visible() and t.get_text()
+            ]
+            faults += [
+                (name, kind, text)
+                for text, box in boxes
+                if figure.bbox.count_contains(box.corners()) < 4
+            ]
+            faults += [
+                (name, kind, a[0], b[0]) for a, b in combinations(boxes, 2) if a[1].overlaps(b[1])
+            ]
+    assert faults == []
+
+
+def test_users_text_is_not_mathematics(awkward):
+    figure, _ = drawn(awkward, "names", "fit")
+    labels = [axes.xaxis.label for axes in figure.axes]
+    assert {"$a_b$", "体重", "<script>"} < {label.get_text() for label in labels}
+    assert not any(label.get_parse_math() for label in labels)
