@@ -6,7 +6,7 @@ from support import FLAT, known, normal, prior
 
 import veribayes as vb
 
-GAPS = "y,x,unused,region\n1,1,,EU\n,2,,NA\n3,3,,NA\n4,5,,EU\n5,,,EU\n7,6,,NA\n"
+GAPS = 'y,x,unused,region\n1,1,,EU\nNA,2,,"NA"\n3,3,,"NA"\n4,5,,EU\n5,,,EU\n7,6,,"NA"\n'
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from veribayes import InputError, ModelWarning, read_table
+from veribayes import InputError
 from veribayes.tables.columns import column, find, look_alikes
+from veribayes.tables.frames import as_frame
 from veribayes.tables.origin import locate, source
 
 DAY = np.datetime64("2024-03-01")
@@ -65,8 +66,7 @@ def test_mixed_codes_are_levels_only_on_request():
 
 def test_filtering_changes_neither_lines_nor_types(tmp_path):
     (tmp_path / "t.csv").write_text("g,code\na,1\n\nb,2\nc,3a\n7,4\n")
-    with pytest.warns(ModelWarning):
-        last = read_table(tmp_path / "t.csv").iloc[3:]
+    last = as_frame(tmp_path / "t.csv").iloc[3:]
     assert column(last, "g").tolist() == ["7"]
     assert column(last, "code", categorical=True).tolist() == ["4"]
     assert (locate(last, last.index), source(last)) == ("line 6 of t.csv", "t.csv")
@@ -76,7 +76,8 @@ def test_rows_of_a_table_without_a_file():
     frame = pd.DataFrame({"x": range(20)})
     assert (locate(frame, [7]), source(frame)) == ("row 8", "the table")
     assert locate(frame, frame.index).endswith("11, 12 and 8 more")
-    assert locate(frame.rename(index=str), ["3", "4"]) == "rows '3' and '4'"
+    assert locate(as_frame(frame.iloc[2:]).iloc[1:], [3]) == "row 2 (index 3)"
+    assert locate(as_frame(frame.set_axis(["a"] * 20)), ["a"]) == "rows with the index 'a'"
 
 
 def test_find():

@@ -1,5 +1,6 @@
 """Downloads from a real server on loopback."""
 
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -10,16 +11,21 @@ from veribayes import InputError
 from veribayes.tables.download import download
 
 CONTENT = b"x,y\n1,2\n"
+PACKED = gzip.compress(CONTENT)
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.served += 1
-        self.send_response(404 if "absent" in self.path else 200)
-        self.send_header("Content-Length", str(len(CONTENT) + 100 * ("broken" in self.path)))
+        busy = "down" in self.path or ("busy" in self.path and self.server.served == 1)
+        self.send_response(404 if "absent" in self.path else 503 if busy else 200)
+        body = PACKED if "packed" in self.path else CONTENT
+        if body is PACKED:
+            self.send_header("Content-Encoding", "gzip")
+        self.send_header("Content-Length", str(len(body) + 100 * ("broken" in self.path)))
         self.end_headers()
-        self.wfile.write(CONTENT)
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -46,10 +52,21 @@ def test_a_good_copy_is_reused_and_a_damaged_one_replaced(server, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"),
+    [("packed.csv.gz", PACKED), ("packed.csv", CONTENT), ("busy.csv", CONTENT)],
+    ids=["gz", "in transit", "busy"],
+)
+def test_gzip_in_transit_and_a_busy_server_do_no_harm(server, tmp_path, name, content):
+    sha256 = hashlib.sha256(content).hexdigest()
+    assert download(f"{server.url}/{name}", sha256, tmp_path).read_bytes() == content
+
+
+@pytest.mark.parametrize(
     ("name", "sha256", "cause"),
     [
         ("trees.csv", "0" * 64, f"its checksum is {SHA256}"),
         ("absent.csv", SHA256, "404 Not Found"),
+        ("down.csv", SHA256, "503 Service Unavailable"),
         ("broken.csv", SHA256, "broke off"),
     ],
 )

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from veribayes import InputError, ModelWarning, read_table
+from veribayes.storage import store
 from veribayes.tables.columns import column
+from veribayes.tables.frames import as_frame
 from veribayes.tables.origin import locate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -80,8 +82,8 @@ def test_untidy_file_gives_the_clean_table(read, content):
         ("1,2\n3,4\n", {"header_row": 1}, {"1": [3], "2": [4]}),
         (",y\n0,5\n1,6\n", {}, {"column 1": [0, 1], "y": [5, 6]}),
         ('"tree\nage",y\n1,2\n', {}, {"tree age": [1], "y": [2]}),
-        ("g,y\nNA,1\nEU,2\n", {}, {"g": ["NA", "EU"], "y": [1, 2]}),
-        ("g,y\nNA,1\n", {}, {"g": ["NA"], "y": [1]}),
+        ("g,y\nNA,1\nEU,2\n", {"missing_values": []}, {"g": ["NA", "EU"], "y": [1, 2]}),
+        ("g,y\nNA,1\n", {"missing_values": []}, {"g": ["NA"], "y": [1]}),
         ("g,y\nTRUE,1\nfalse,2\n", {}, {"g": [True, False], "y": [1, 2]}),
         ("g,y\ngood,1\nbad,2\naverage,7\n", {}, {"g": ["good", "bad", "average"], "y": [1, 2, 7]}),
         ("g,y\nBP,1\nTotal,1\n", {"last_row": 3}, {"g": ["BP", "Total"], "y": [1, 1]}),
@@ -115,8 +117,8 @@ def test_missing_marks_leave_a_column_numeric(read, mark):
         ('x,y\n"a\nb\nc",2\nd,4\n\ne,6\n', "lines 2, 5 and 7"),
     ],
 )
-def test_rows_keep_their_lines(read, content, lines):
-    assert locate(read(content), [0, 1, 2]) == f"{lines} of trees.csv"
+def test_rows_keep_their_lines(saved, content, lines):
+    assert locate(as_frame(saved(content)), [0, 1, 2]) == f"{lines} of trees.csv"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,7 @@ def test_rows_keep_their_lines(read, content, lines):
         ('x,y\n"1,234",1.5\n"12,500",2.5\n', r"lines 2 and 3.*`decimal.*`thousands"),
         ("x;y\n1.234;1,5\n12;2,5\n", r"'1.234' in line 2.*`decimal.*`thousands"),
         ("x;y\n1,5;1\n2.5;2\n3,5;3\n", r"'2.5' in line 3"),
-        ("x,y\n5%,1\n7%,2\n", r"'5%' and '7%'"),
+        ("x,y\n5%,1\n$7,2\n", r"'5%' and '\$7'"),
         ("x,y\n01/02/2024,1\n03/04/2024,2\n", r"line.*`date_format`"),
         ("x,y\n2024-02-01,1\n2024-02-30,2\n", r"'2024-02-30' in line 3"),
         ("x,y\n13/01/2024,1\n01/13/2024,2\n", r"`date_format`"),
@@ -137,10 +139,10 @@ def test_a_doubtful_column_blocks_only_its_users_even_after_storing(
     read, tmp_path, content, message
 ):
     with pytest.warns(ModelWarning, match=message):
-        first = read(content)
-    first.to_parquet(tmp_path / "stored.parquet")
-    with pytest.warns(ModelWarning, match=message):
-        second = read_table(tmp_path / "stored.parquet")
+        read(content)
+    first = as_frame(tmp_path / "trees.csv")
+    store.write_parquet(tmp_path / "stored.parquet", first)
+    second = as_frame(tmp_path / "stored.parquet")
     pd.testing.assert_frame_equal(first, second)
     for frame in first, second:
         assert column(frame, "y").dtype.kind in "if"

@@ -22,14 +22,36 @@ class Reading(Section):
     """The mark between groups of three digits."""
     header_row: Count | None = None
     """The line or sheet row of the column names, counted from 1."""
+    first_row: Count | None = None
+    """The first line or sheet row of data, counted from 1. Further header rows are ignored."""
     last_row: Count | None = None
     """The last line or sheet row of data, counted from 1. Whatever follows it is ignored."""
+    names: Annotated[list[str], Field(min_length=1)] | None = None
+    """The columns' names, in order, for a file with no header or with repeated names."""
     sheet: Count | str | None = None
-    """A workbook's sheet, by name or counted from 1."""
-    missing_values: list[str] = Field(default=[])
-    """Further cells that mean "missing", such as `-999`."""
+    """A workbook's sheet, or one of an R file's tables, by name or counted from 1."""
+    missing_values: list[str] | None = None
+    """Further cells that mean "missing", such as `-999`. `[]` says that a text `NA` is a level."""
     date_format: str | None = None
     """How dates are written, such as `%d/%m/%Y`."""
+
+    @field_validator("names", mode="before")
+    @classmethod
+    def _listed(cls, names: object) -> object:
+        return names.split(",") if isinstance(names, str) else names  # from a command line
+
+    @field_validator("names")
+    @classmethod
+    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+        names = names and [name.strip() for name in names]
+        if names and (len(set(names)) < len(names) or not all(names)):
+            raise ValueError("give each column a name of its own.")
+        return names
+
+    @field_validator("missing_values")
+    @classmethod
+    def _written_out_empty(cls, marks: list[str] | None) -> list[str] | None:
+        return [] if marks in ([""], ["[]"]) else marks  # from a command line
 
     @field_validator("encoding")
     @classmethod
@@ -60,8 +82,14 @@ class Reading(Section):
     def _consistent(self) -> Self:
         if self.decimal and self.decimal == self.thousands:
             raise ValueError("`decimal` and `thousands` must differ.")
-        if self.last_row and self.last_row <= (self.header_row or 1):
+        if self.first_row and self.first_row <= (self.header_row or (0 if self.names else 1)):
+            raise ValueError(
+                "`first_row` must lie below the header. If there is none, set `names`."
+            )
+        if self.last_row and self.last_row <= (self.header_row or (0 if self.names else 1)):
             raise ValueError("`last_row` must lie below the header.")
+        if self.last_row and self.last_row < (self.first_row or 1):
+            raise ValueError("`last_row` must not lie above `first_row`.")
         return self
 
 
@@ -109,7 +137,7 @@ class Dataset(Reading):
     builtin: Literal["iris"] | None = None
     """A table that ships with the package."""
     path: str | None = None
-    """A CSV, TSV, Excel or Parquet file, or gzipped text. Relative to the working directory."""
+    """A data file, or a folder of Parquet files. Relative to the working directory."""
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     """An address to download. Needs `sha256`."""
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None

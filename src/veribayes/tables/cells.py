@@ -29,8 +29,13 @@ def as_text(cells: pd.Series) -> pd.Series:
 def as_levels(cells: pd.Series, reading: Reading) -> pd.Series:
     """Cells as text, with NaN for blanks, spreadsheet errors and the user's `missing_values`."""
     text = as_text(cells)
-    marks = [mark.strip() for mark in reading.missing_values]
+    marks = [mark.strip() for mark in reading.missing_values or []]
     return text.mask(text.isin(marks) | text.str.fullmatch(SHEET_ERROR))
+
+
+def present(levels: pd.Series) -> pd.Series:
+    """The cells that would not be missing among numbers."""
+    return levels[levels.notna() & ~levels.str.fullmatch(MISSING)]
 
 
 def is_text(cells: pd.Series) -> bool:
@@ -42,12 +47,28 @@ def typed(cells: pd.Series, reading: Reading, usual_decimal: str | None = ".") -
 
     Raises a `Doubt` if they are mostly numbers or dates, but cannot all be read as such.
     """
-    values = _unboxed(cells)
+    values = unboxed(cells)
     if is_text(values):
         values = _plain(values, reading, usual_decimal)
     if is_text(values):
         values = _written(values, reading, usual_decimal)
     return without_marks(values, reading)
+
+
+def codes(cells: pd.Series, values: pd.Series) -> pd.Series | None:
+    """The text of `cells`, if it says more than the numbers that they were read as."""
+    if not is_text(cells) or values.dtype.kind not in "if":
+        return None
+    text = cells.astype("str").mask(values.isna()) if values.hasnans else cells.astype("str")
+    # A stray space can only raise a false alarm, so most columns need no tidying.
+    if cells.dtype != object and not numerals.are_codes(text, values):
+        return None
+    text = as_text(text)
+    # Thousands marks and symbols make no code: 1,200 and 1200 are one number.
+    plain = text.str.replace(",", ".", regex=False)
+    bare = numerals.plain_numbers(plain)
+    same = bare is not None and np.array_equal(bare, values, equal_nan=True)
+    return text if same and numerals.are_codes(plain, values) else None
 
 
 def without_marks(values: pd.Series, reading: Reading) -> pd.Series:
@@ -60,7 +81,7 @@ def without_marks(values: pd.Series, reading: Reading) -> pd.Series:
     return values.mask(values.isin(marks))
 
 
-def _unboxed(cells: pd.Series) -> pd.Series:
+def unboxed(cells: pd.Series) -> pd.Series:
     """Arrow, nullable, sparse and zoned columns in NumPy's types."""
     if isinstance(cells.dtype, pd.ArrowDtype):
         cells = pa.array(cells).to_pandas().set_axis(cells.index)
@@ -71,6 +92,8 @@ def _unboxed(cells: pd.Series) -> pd.Series:
     elif cells.dtype.kind == "m":
         cells = cells.dt.total_seconds() / 86_400
     elif cells.dtype.kind in "biuf" and not isinstance(cells.dtype, np.dtype):
+        if cells.hasnans and cells.dtype.kind in "iu" and (cells >= numerals.EXACT_BELOW).any():
+            return cells.astype("string")  # as floats, long IDs would merge
         values = cells.to_numpy(float, na_value=np.nan) if cells.hasnans else cells.to_numpy()
         cells = pd.Series(values, index=cells.index)
     return cells
@@ -91,7 +114,7 @@ def _plain(cells: pd.Series, reading: Reading, usual_decimal: str | None) -> pd.
 def _written(cells: pd.Series, reading: Reading, usual_decimal: str | None) -> pd.Series:
     labels, cells = cells.index, cells.reset_index(drop=True)  # labels may repeat
     levels = as_levels(cells, reading)
-    text = levels[levels.notna() & ~levels.str.fullmatch(MISSING)]
+    text = present(levels)
     if text.empty:
         values = levels if (levels == "NA").all() else pd.Series(np.nan, index=cells.index)
     elif text.iloc[0].lower() in _TRUTH and text.str.lower().isin(_TRUTH).all():

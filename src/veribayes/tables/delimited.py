@@ -1,13 +1,12 @@
-"""CSV and its relatives, plain or gzipped, as a grid of text."""
+"""CSV and its relatives as a grid of text."""
 
 import csv
-import gzip
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import batched, islice
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -18,45 +17,61 @@ import pyarrow.csv
 from veribayes.config.datasets import Reading
 from veribayes.errors import InputError
 from veribayes.tables import header
-from veribayes.tables.grid import Grid
+from veribayes.tables.grid import QUOTED_NA, Grid
 
 # The comma comes late, since it also turns up inside numbers and names.
 _SEPARATORS = "\t;|, "
 _NO_SEPARATOR = "\x1f"
 
 
-def read_delimited(path: Path, reading: Reading, *, zipped: bool) -> Grid:
+def read_delimited(content: bytes, reading: Reading, file: str) -> Grid:
     """The names, and every line below them."""
-    encoding = reading.encoding or "utf-8-sig"
+    if reading.encoding:
+        content = content.decode(reading.encoding).encode()
 
-    def lines() -> IO[str]:
-        if zipped:
-            return gzip.open(path, "rt", encoding=encoding, newline="")
-        return path.open(encoding=encoding, newline="")
+    def lines() -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
 
-    with lines() as file:
-        head = list(islice(file, (reading.header_row or 0) + header.SEARCHED_ROWS))
-    if head:
-        head[0] = head[0].removeprefix("\ufeff")
+    head = list(islice(lines(), header.searched_rows(reading)))
     if "\0" in "".join(head[:1]):
         raise UnicodeError
     separator = _separator(head, reading)
     rows = _rows(head, separator)
-    line = header.header_line(rows, reading.header_row, path.name)
-    names = rows[line]
-    skipped = line + sum(name.count("\n") for name in names)
-    width = _width(names, [row for at, row in rows.items() if at > line])
+    line = header.header_line(rows, reading, file)
+    skipped = line + sum(name.count("\n") for name in rows.get(line, []))
+    skipped = reading.first_row - 1 if reading.first_row else skipped
+    below = {at: row for at, row in rows.items() if at > skipped}
+    names = reading.names or _names(rows[line], below, head, separator)
+    width = _width(names, list(below.values()))
 
+    # Both parsers drop quotes, which are all that tells R's level "NA" from its gap.
+    if has_quotes := b'"' in content:
+        content = content.replace(b'"NA"', f'"{QUOTED_NA}"'.encode())
+    grid = partial(Grid, names, separator=separator, quoting=content if has_quotes else b"")
     # Arrow knows neither aligned columns nor a space before an opening quote.
-    if separator != " " and f'{separator} "' not in "".join(head) and not reading.last_row:
-        with pa.input_stream(path, compression="gzip" if zipped else None) as stream:
-            body = _regular_body(stream, reading.encoding or "utf8", separator, skipped, width)
-        if body is not None:
-            return Grid(names, body, separator)
-    with lines() as file:
-        records = _records(islice(file, skipped, reading.last_row), separator, skipped, path.name)
-        body, fields = _any_body(records, width)
-    return Grid(names, body, separator, ragged=fields[fields != width])
+    simple = separator != " " and f'{separator} "' not in "".join(head) and not reading.last_row
+    if simple and (body := _regular_body(content, separator, skipped, width)) is not None:
+        return grid(body)
+    records = _records(islice(lines(), skipped, reading.last_row), separator, skipped, file)
+    body, fields = _any_body(records, width)
+    return grid(body, ragged=fields[fields != width])
+
+
+def _names(names: list[str], below: header.Rows, head: list[str], separator: str) -> list[str]:
+    """The header without a comment mark, and with a blank above R's row names."""
+    first, *rest = names
+    widths = set(map(len, below.values()))
+    if first.startswith("#"):
+        if not first.strip("#") and (separator == " " or widths == {len(rest)}):
+            return rest
+        return [re.sub(r"^#++ *+(?!of )", "", first), *rest]
+    if widths == {len(names) + 1} and any(row[-1] for row in below.values()):
+        labels = [row[0] for row in below.values()]
+        quoted = all(head[at - 1].startswith('"') for at in below)
+        counting = separator != "," and labels == [str(n + 1) for n in range(max(len(labels), 3))]
+        if counting or (quoted and len(set(labels)) == len(labels)):
+            return ["", *names]
+    return names
 
 
 def _separator(head: list[str], reading: Reading) -> str:
@@ -68,12 +83,14 @@ def _separator(head: list[str], reading: Reading) -> str:
 
     def merit(separator: str) -> tuple[bool, int]:
         rows = _rows(head, separator)
+        if reading.names and (even := sum(len(row) == len(reading.names) for row in rows.values())):
+            return 2 * even >= len(rows), len(head) + even
         line = reading.header_row or (header.likely_header(rows) if rows else 0)
         names = rows.get(line, [])
         below = [row for at, row in rows.items() if at > line]
         if len(names) < 2 or header.values_in(names) == header.filled(names):
             return False, 0
-        even = sum(len(row) >= len(names) for row in below)
+        even = sum(len(row) >= len(names) - (names[0] == "#") for row in below)
         if separator == " " and not (even and any(map(header.values_in, below))):
             return False, 0
         return separator != " " and 2 * even >= len(below), 1 + even
@@ -84,7 +101,8 @@ def _separator(head: list[str], reading: Reading) -> str:
         return best
     # One column, unless the file has separators and merely lacks names.
     first = next((line for line in head if line.strip()), "")
-    return next((separator for separator in _SEPARATORS[:-1] if separator in first), _NO_SEPARATOR)
+    plain = _SEPARATORS if header.values_in(first.split()) > 1 else _SEPARATORS[:-1]
+    return next((separator for separator in plain if separator in first), _NO_SEPARATOR)
 
 
 def _rows(head: list[str], separator: str) -> header.Rows:
@@ -114,20 +132,18 @@ def _records(
 
 def _width(names: list[str], below: list[list[str]]) -> int:
     """The fields that a row must have. Names and rows may differ in trailing separators."""
-    named = max(index for index, name in enumerate(names, 1) if name)
+    named = max((index for index, name in enumerate(names, 1) if name), default=0)
     widths = Counter(len(row) for row in below if len(row) >= named and not any(row[len(names) :]))
     return max([len(names), *widths], key=widths.__getitem__)
 
 
-def _regular_body(
-    stream: pa.NativeFile, encoding: str, separator: str, skipped: int, width: int
-) -> pd.DataFrame | None:
+def _regular_body(content: bytes, separator: str, skipped: int, width: int) -> pd.DataFrame | None:
     """The fast way, if each line is one row of `width` fields."""
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            stream,
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, encoding=encoding),
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
             ),
@@ -139,8 +155,8 @@ def _regular_body(
         )
     except ValueError:
         return None
-    contents = (bytes(chunk.buffers()[2] or b"") for cells in table for chunk in cells.chunks)
-    if any(b"\n" in content or b"\r" in content for content in contents):
+    texts = (bytes(chunk.buffers()[2] or b"") for cells in table for chunk in cells.chunks)
+    if b'"' in content and any(b"\n" in text or b"\r" in text for text in texts):
         return None
     body: pd.DataFrame = table.to_pandas()
     return body.set_axis(pd.RangeIndex(skipped + 1, skipped + 1 + len(body)))

@@ -1,4 +1,4 @@
-"""Notes and totals under a table. A total that passed for data would dominate a regression."""
+"""Notes and totals around a table. A total that passed for data would dominate a regression."""
 
 import re
 from collections.abc import Iterator
@@ -132,6 +132,25 @@ class Footer:
             last, above = values.iloc[-1], values.iloc[:-1].replace([np.inf, -np.inf], np.nan)
             is_mean = or_means and np.isclose(last, above.mean(), rtol=5e-3, atol=0)
             yield bool(last and (is_mean or np.isclose(last, above.sum(), rtol=1e-3, atol=0)))
+
+
+def check_first_row(body: pd.DataFrame, reading: Reading, origin: Origin) -> None:
+    """Refuse a table that opens with its totals."""
+    if len(body) < 3:
+        return
+    row, last = header.row_texts(body.head(1))[0], len(body) - 1
+    if not (label := _label(row)) and row[0]:
+        return
+    upturned = Footer(body.iloc[::-1], reading, origin)
+    if re.fullmatch(_TOTAL, label):
+        total = any(upturned._sums(row, last)) or bool(re.fullmatch(f"(?i){_SUM}:?", label))
+    else:
+        total = last > 2 and header.values_in(row) > 1 and all(upturned._sums(row, last))
+    if total and not (label and upturned._is_level(label, row, last)):
+        raise InputError(
+            f"The numbers in {origin.place(body.index[:1])} look like totals. To leave them out, "
+            f"set `first_row: {body.index[1]}`. To keep them, set it to {body.index[0]}."
+        )
 
 
 def _label(row: list[str]) -> str:

@@ -1,15 +1,15 @@
 """A table from whatever a caller hands over."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from veribayes.errors import InputError, ModelWarning
-from veribayes.tables import origin
-from veribayes.tables.read import read_table
+from veribayes.errors import InputError
+from veribayes.tables import cells, numerals
+from veribayes.tables.origin import Origin, note_labels
+from veribayes.tables.read import read_file
 
 type Data = pd.DataFrame | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -18,7 +18,11 @@ def as_frame(data: Data) -> pd.DataFrame:
     """A DataFrame from itself, a mapping of columns or a file's path."""
     if isinstance(data, pd.DataFrame):
         frame = data.copy(deep=False)  # later edits of the user's frame must not reach the model
-        origin.note_labels(frame)
+        origin = Origin.of(frame.attrs).lasting()
+        for name, values in frame.head(100).select_dtypes(["object", "string"]).items():
+            origin.notes += numerals.unit_notes(name, cells.present(cells.as_text(values)))
+        origin.attach(frame)
+        note_labels(frame)
         return frame
     if isinstance(data, Mapping):
         try:
@@ -27,6 +31,4 @@ def as_frame(data: Data) -> pd.DataFrame:
             raise InputError(f"Give each column as a list, all of one length: {error}") from None
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"The data must be a DataFrame or a path, not a {type(data).__name__}.")
-    with warnings.catch_warnings():  # a column's problem is raised if the model uses the column
-        warnings.simplefilter("ignore", ModelWarning)
-        return read_table(data)
+    return read_file(data)

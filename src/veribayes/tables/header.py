@@ -4,11 +4,12 @@ A guess is safe here: after a wrong one, the formula's names are not found.
 """
 
 import re
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median_high
 
 import pandas as pd
 
+from veribayes.config.datasets import Reading
 from veribayes.errors import InputError
 from veribayes.tables.cells import MISSING
 from veribayes.tables.dates import DATE
@@ -21,6 +22,10 @@ _MOST_DETAILS = 15
 _VALUE = re.compile(rf"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}|{MISSING}")
 
 
+def searched_rows(reading: Reading) -> int:
+    return (reading.first_row or reading.header_row or 0) + SEARCHED_ROWS
+
+
 def row_texts(cells: pd.DataFrame) -> list[list[str]]:
     return [
         ["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in cells.to_numpy()
@@ -30,6 +35,11 @@ def row_texts(cells: pd.DataFrame) -> list[list[str]]:
 def values_in(row: list[str]) -> int:
     """How many cells are numbers, dates or missing marks, which are unlikely names."""
     return sum(bool(_VALUE.fullmatch(cell)) for cell in row)
+
+
+def numbers_in(row: list[str]) -> int:
+    """How many cells are numbers or dates."""
+    return values_in([cell for cell in row if not re.fullmatch(MISSING, cell)])
 
 
 def filled(row: list[str]) -> int:
@@ -45,13 +55,12 @@ def likely_header(rows: Rows) -> int:
     typical, widest = median_high(sizes[len(sizes) // 2 :]), max(sizes)
     start = next((line for line, size in data.items() if size >= typical), None)
 
-    def merit(line: int) -> tuple[int, bool, bool]:
+    def merit(line: int) -> tuple[int, bool, int]:
         row = rows[line]
-        return (
-            min(filled(row), widest),
-            not row[0].startswith("#"),
-            line > 1 and line - 1 not in rows,
-        )
+        comment = row[0].startswith("#")
+        # Of several comments, the last is the likeliest to hold names.
+        place = line if comment else line > 1 and line - 1 not in rows
+        return min(filled(row), widest), not comment, place
 
     candidates = [
         line
@@ -81,20 +90,43 @@ def _header_after_details(rows: Rows) -> int | None:
     return None
 
 
-def header_line(rows: Rows, stated: int | None, file: str) -> int:
-    """The line of the names: the one `stated`, or else the likely one."""
+def words_above_values(row: list[str], below: list[list[str]]) -> list[str]:
+    """The words in `row` that head columns of mostly numbers or dates."""
+    return [
+        word
+        for word, *column in zip_longest(row, *below, fillvalue="")
+        if word
+        and not values_in([word])
+        and numbers_in(column) > filled(column) - values_in(column)
+    ]
+
+
+def header_line(rows: Rows, reading: Reading, file: str) -> int:
+    """The line of the names, or the line above the data if `names` stands in for them."""
     if not rows:
         raise InputError(f"{file} is empty.")
-    if stated:
+    if stated := reading.header_row:
         if stated not in rows:
             raise InputError(f"`header_row` is {stated}, but {file} has no names there.")
         return stated
+    if reading.names and reading.first_row:
+        return reading.first_row - 1
     line = likely_header(rows)
-    if values_in(rows[line]) == filled(rows[line]):
-        raise InputError(
-            f"{file} has no row with a name for each column: row {line} holds only values. "
-            "Add or complete the names, or set `header_row` to their row."
-        )
+    if reading.first_row and line >= reading.first_row:
+        earlier = [at for at in rows if at < reading.first_row]
+        line = max(earlier, key=lambda at: filled(rows[at]), default=line)
+    below = [row for at, row in rows.items() if at > line]
+    if not words_above_values(rows[line], below):
+        if reading.names:
+            return _line_above_data(rows, line, file)
+        numbers = [cell for cell in rows[line] if numbers_in([cell])]
+        periods = all(re.fullmatch(rf"(?:19|20)\d\d|{DATE}", cell) for cell in numbers)
+        if not periods or values_in(rows[line]) == filled(rows[line]):
+            raise InputError(
+                f"{file} has no row with a name for each column: row {line} looks like data. "
+                f"Set `names` to a name for each of its {len(rows[line])} columns, or "
+                "`header_row` to the row of the names."
+            )
     above = [row for at, row in rows.items() if at < line]
     names = set(filter(None, rows[line]))
     if any(len(names.intersection(row)) > 1 and values_in(then) for row, then in pairwise(above)):
@@ -103,3 +135,10 @@ def header_line(rows: Rows, stated: int | None, file: str) -> int:
             "Set `header_row` and `last_row` to choose one."
         )
     return line
+
+
+def _line_above_data(rows: Rows, line: int, file: str) -> int:
+    if not any(map(values_in, rows.values())):
+        raise InputError(f"{file} holds only words. Set `first_row` to its first row of data.")
+    # Rows with gaps may stand above the first full one.
+    return next(at for at, row in rows.items() if len(row) == len(rows[line])) - 1

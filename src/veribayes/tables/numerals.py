@@ -7,17 +7,21 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from veribayes.config.datasets import Reading
 from veribayes.tables.doubt import Doubt
 
 _PLAIN = str.maketrans("−–’０１２３４５６７８９．－＋", "--'0123456789.-+")
-_CURRENCY = r"(?:R?\$|[€£¥₹])"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
+_UNIT = rf"^([-+]?)({_CURRENCY}) ?| ?(%|{_CURRENCY})$"
 _DIGITS = r"[-+]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?"
 # Wider than what is read, so that amounts and percentages are not taken for levels.
 _AMOUNT = rf"[-(]?{_CURRENCY}? ?{_DIGITS} ?(?:%|{_CURRENCY})?[-)]?"
 _MEASURE = rf"{_DIGITS} ?[^\d\s]{{1,5}}"
 _FEW_LEVELS = 12
+EXACT_BELOW = 2**53
+LEADING_ZERO = r"^0\d"
 
 
 def plain_numbers(text: pd.Series) -> pd.Series | None:
@@ -42,6 +46,44 @@ def looks_numeric(text: pd.Series) -> bool:
     pattern = f"{_AMOUNT}|{_MEASURE}" if len(counts) > _FEW_LEVELS else _AMOUNT
     amounts = distinct.str.fullmatch(pattern).to_numpy()
     return bool(2 * counts[amounts].sum() >= len(text) or amounts.mean() > 0.5)
+
+
+def are_codes(text: pd.Series, numbers: pd.Series) -> bool:
+    """Whether `numbers` lose what `text` tells: 007, 1.1 beside 1.10, or the last of 20 digits."""
+    values, cells = numbers.to_numpy(), pa.array(text)
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.inf)] if values.dtype.kind == "f" else ordered
+    if not len(ordered):
+        return False
+    rounded = values.dtype.kind == "f" and max(-ordered[0], ordered[-1]) >= EXACT_BELOW
+    if rounded and text.dropna().str.isdigit().all():
+        return True
+    if repeats := np.count_nonzero(ordered[1:] == ordered[:-1]):
+        signed_zero = (values == 0) & np.array(pc.starts_with(cells, "-").fill_null(False))
+        counted = np.isfinite(values) & ~signed_zero  # -0.00 is only rounding
+        cells = (cells if counted.all() else cells.filter(counted)).unique()
+        if len(cells) > len(ordered) - repeats:
+            return True
+    elif values.dtype.kind == "f":  # the many cells such as 0.25 need no closer look
+        cells = cells.filter(np.abs(values) >= 1)
+    padded = pc.match_substring_regex(cells.filter(pc.starts_with(cells, "0")), LEADING_ZERO)
+    return bool(pc.any(padded).as_py())
+
+
+def unit_notes(name: object, text: pd.Series) -> list[str]:
+    """Words on the currency or percent sign that all of these cells carry, if they do."""
+    if not (unit := _unit(text)) or not looks_numeric(text):
+        return []
+    example = "5% is read as 0.05" if unit == "%" else "the amounts are read as plain numbers"
+    return [f"The {unit} in '{name}' is taken for a unit: {example}."]
+
+
+def _unit(text: pd.Series) -> str | None:
+    if text.empty or not (found := re.search(_UNIT, text.iloc[0])):
+        return None
+    unit = found[2] or found[3]
+    bare = rf"[-+−]?{re.escape(unit)} ?[-−]?[\d.,' ]+|[-+−]?[\d.,' ]+{re.escape(unit)}"
+    return unit if text.str.fullmatch(bare).all() else None
 
 
 def shown_decimals(columns: Iterable[pd.Series]) -> set[str]:
@@ -70,10 +112,23 @@ def written_numbers(text: pd.Series, reading: Reading, usual: str | None) -> pd.
     Raises a `Doubt` for stray text, and for cells that have two readings.
     """
     plain = _plain_signs(text)
+    if unit := _unit(text):
+        plain = plain.str.replace(unit, "", regex=False).str.replace(
+            r"^([-+]?) | $", r"\1", regex=True
+        )
     marks = stated_decimal(reading) or ".,"
     fits = {mark: plain.str.fullmatch(_pattern(mark, reading.thousands)) for mark in marks}
     decimal = max(marks, key=lambda mark: (fits[mark].sum(), mark == usual))
     if not fits[decimal].all():
+        if (
+            not unit
+            and text.str.fullmatch(_AMOUNT).all()
+            and text.str.contains(f"%|{_CURRENCY}").any()
+        ):
+            raise Doubt(
+                text.groupby(text.str.replace(r"[-+\d.,' ]", "", regex=True)).head(1),
+                "Write every amount with the same symbol, and with a minus sign if it is negative.",
+            )
         raise Doubt(
             text[~fits[decimal]],
             f"That is not a number with '{decimal}' as its `decimal` mark. Correct it, or list it "
@@ -88,11 +143,12 @@ def written_numbers(text: pd.Series, reading: Reading, usual: str | None) -> pd.
                 text[unsure],
                 f"The '{mark}' could mark decimals or thousands. "
                 f'Set `decimal: "{mark}"` or `thousands: "{mark}"`.',
+                of_file=True,
             )
     bare = plain.str.replace(f"[{_group_marks(decimal)}]", "", regex=True)
     numbers = plain_numbers(bare.str.replace(",", ".", regex=False))
     assert numbers is not None
-    return numbers
+    return numbers / 100 if unit == "%" else numbers
 
 
 def _group_marks(decimal: str) -> str:

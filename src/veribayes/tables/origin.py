@@ -1,9 +1,13 @@
-"""Where a table's rows came from, so that a message can point into the user's own file."""
+"""Where a table's rows came from, so that a message can point into the user's own file.
+
+Lines are recorded only on tables that no user can edit: one that a model reads from a path, and
+the pipeline's stored copy. A DataFrame's rows are counted from 1, as it now stands.
+"""
 
 import json
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +16,7 @@ import pandas as pd
 from veribayes.errors import listing
 
 _KEY = "veribayes"
-_OWN_LABELS = "veribayes_own_labels"
+_LABELS = "veribayes_labels"
 _MOST_NAMED = 12
 
 
@@ -20,7 +24,7 @@ _MOST_NAMED = 12
 class Origin:
     """What reading found out about a file. It rides in `DataFrame.attrs`, also through Parquet."""
 
-    file: str
+    file: str = "the table"
     unit: str = "row"
     """What the user's editor counts: a line or a row."""
     rows: int = 0
@@ -30,18 +34,28 @@ class Origin:
     """Columns found to be text, which stay text however their rows are filtered."""
     problems: dict[str, str] = field(default_factory=dict)
     """Why a column is neither numbers nor dates, though it looks like them."""
-    repeats: dict[str, str] = field(default_factory=dict)
-    """Why a name does not pick out one column."""
+    spellings: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
+    """How numbers such as 1.10 and 5% were written, in case they serve as categories."""
     notes: list[str] = field(default_factory=list)
-    """Rows that were left out, and doubts about the table's shape."""
+    """Rows that were left out, units, and doubts about the table's shape."""
+    row_names: list[str] = field(default_factory=list)
+    """Columns that only label the rows."""
+    ambiguous: dict[str, tuple[list[str], str]] = field(default_factory=dict)
+    """Cells with two readings, and advice. They stop a model while their column holds them."""
 
     @classmethod
-    def of(cls, attrs: dict[Hashable, Any]) -> Self | None:
-        return cls(**json.loads(attrs[_KEY])) if _KEY in attrs else None
+    def of(cls, attrs: dict[Hashable, Any]) -> Self:
+        stored = json.loads(attrs.get(_KEY, "{}"))
+        return cls(**{key: stored[key] for key in stored.keys() & cls.__dataclass_fields__})
 
     def attach(self, frame: pd.DataFrame) -> None:
         # One string, because pandas deep-copies attrs on every operation.
-        frame.attrs[_KEY] = json.dumps(asdict(self), separators=(",", ":"))
+        found = {key: value for key, value in vars(self).items() if value != vars(Origin())[key]}
+        frame.attrs = {_KEY: json.dumps(found)} if found else {}
+
+    def lasting(self) -> "Origin":
+        """What stays true however the table is sorted, filtered or mended."""
+        return Origin(row_names=self.row_names, ambiguous=self.ambiguous)
 
     def number_rows(self, lines: pd.Index) -> None:
         """Remember that label i stands on `lines[i]`."""
@@ -61,39 +75,44 @@ class Origin:
         return f"{_counted(self.unit, list(lines))} of {self.file}"
 
 
+@dataclass(eq=False)
+class _Labels:
+    """A whole table's index, which its subsets share and do not copy."""
+
+    index: pd.Index
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
 def source(frame: pd.DataFrame) -> str:
     """The name of the file that `frame` was read from, or 'the table'."""
-    origin = Origin.of(frame.attrs)
-    return origin.file if origin else "the table"
+    return Origin.of(frame.attrs).file
 
 
 def notes(frame: pd.DataFrame) -> list[str]:
-    """What reading left out of this table, and doubts about its shape."""
-    origin = Origin.of(frame.attrs)
-    return origin.notes if origin else []
+    """What reading left out of this table, its units, and doubts about its shape."""
+    return Origin.of(frame.attrs).notes
 
 
 def note_labels(frame: pd.DataFrame) -> None:
-    """Mark a user's frame whose labels are not row numbers, so that `locate` quotes them."""
-    index, origin = frame.index, Origin.of(frame.attrs)
-    if index.equals(pd.RangeIndex(len(frame))):
-        if origin and origin.rows != len(frame):  # filtered and renumbered: its lines are unknown
-            origin.rows = 0
-            origin.attach(frame)
-    elif not (origin and index.name is None and index.is_unique):
-        frame.attrs[_OWN_LABELS] = True
+    """Let `locate` count the rows of a frame whose labels are not their positions."""
+    if not frame.index.equals(pd.RangeIndex(len(frame))):
+        frame.attrs[_LABELS] = _Labels(frame.index)
 
 
 def locate(frame: pd.DataFrame, labels: Iterable[Any]) -> str:
-    """Words for the rows with these index labels, numbered as in the user's editor."""
-    labels = list(labels)
+    """Words for the rows with these index labels: a file's lines, or a table's rows from 1."""
+    labels, origin = list(labels), Origin.of(frame.attrs)
     named, rest = labels[:_MOST_NAMED], labels[_MOST_NAMED:]
-    if not pd.api.types.is_integer_dtype(frame.index) or _OWN_LABELS in frame.attrs:
-        return _counted("row", [f"'{label}'" for label in named] + rest)
-    origin = Origin.of(frame.attrs)
-    if origin and all(0 <= label < origin.rows for label in named):
+    if origin.runs:
         return origin.place([origin.line(label) for label in named] + rest)
-    return _counted("row", [label + 1 for label in named] + rest)
+    if _LABELS not in frame.attrs and pd.api.types.is_integer_dtype(frame.index):
+        return _counted("row", [label + 1 for label in named] + rest)
+    index = frame.attrs.get(_LABELS, _Labels(frame.index)).index
+    if not index.is_unique:
+        return f"rows with the index {listing(map(repr, dict.fromkeys(labels)), _MOST_NAMED)}"
+    return _counted("row", [f"{index.get_loc(at) + 1} (index {at!r})" for at in named] + rest)
 
 
 def _counted(unit: str, items: list[Any]) -> str:

@@ -1,9 +1,10 @@
 """Reading a table from a file, as people really save them."""
 
 import os
+import re
 import warnings
+import zipfile
 import zlib
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,37 @@ import pandas as pd
 import pyarrow as pa
 
 from veribayes.config.datasets import Reading
-from veribayes.errors import InputError, ModelWarning, did_you_mean, listing
-from veribayes.tables import cells, numerals
+from veribayes.errors import InputError, ModelWarning, did_you_mean
+from veribayes.tables import cells, numerals, statistical
+from veribayes.tables.archive import unpacked
+from veribayes.tables.columns import repeats
 from veribayes.tables.delimited import read_delimited
 from veribayes.tables.doubt import Doubt
 from veribayes.tables.grid import Grid, table_rows
+from veribayes.tables.na import settle_na, unmarked
 from veribayes.tables.origin import Origin
 from veribayes.tables.parquet import read_parquet
 
-_PARQUET, _GZIP, _WORKBOOKS = b"PAR1", b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET, _WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_SPELLINGS = 200
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, OpenDocument or Parquet file, or gzipped text.
+    """Read delimited text, a workbook, Parquet, or a Stata, SPSS, SAS or R data file.
 
     The options are a dataset's: `encoding`, `separator`, `decimal`, `thousands`, `header_row`,
-    `last_row`, `sheet`, `missing_values` and `date_format`. A column that cannot be read without
-    a guess stays text, with a `ModelWarning`, and is an `InputError` for a model that uses it.
+    `first_row`, `last_row`, `names`, `sheet`, `missing_values` and `date_format`. A column that
+    cannot be read without a guess stays text, with a `ModelWarning`, and is an `InputError` for a
+    model that uses it.
     """
+    frame = read_file(path, **options)
+    warn_of_faults(frame)
+    Origin.of(frame.attrs).lasting().attach(frame)
+    return frame
+
+
+def read_file(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """The table with its whole `Origin`, for callers that neither edit nor renumber it."""
     reading, path = Reading.parse(options), Path(path).expanduser()
     try:
         frame, origin = _read(path, reading)
@@ -41,62 +55,94 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
             f"{path.name} is not {reading.encoding or 'UTF-8'} text. Set `encoding` to the one it "
             "was saved in, such as cp1252 (Western European), cp932 (Shift-JIS) or utf-16."
         ) from None
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     origin.attach(frame)
-    for message in [*origin.notes, *origin.repeats.values(), *origin.problems.values()]:
-        warnings.warn(message, ModelWarning, stacklevel=2)
     return frame
 
 
+def warn_of_faults(frame: pd.DataFrame) -> None:
+    origin, labels = Origin.of(frame.attrs), list(frame.columns)
+    twins = dict.fromkeys(name.rpartition(" (column ")[0] for name in labels)
+    repeated = filter(None, (repeats(labels, name, origin.file) for name in twins))
+    for message in [*origin.notes, *repeated, *origin.problems.values()]:
+        warnings.warn(message, ModelWarning, stacklevel=3)
+
+
 def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
-    # The first bytes tell the format, as extensions are often wrong or absent.
-    with path.open("rb") as file:
-        start = file.read(4)
     origin = Origin(path.name)
-    if start == _PARQUET:
-        names, columns, stored = read_parquet(path)
-        if stored:
-            columns = [cells.without_marks(column, reading) for column in columns]
-            return _frame(dict(zip(names, columns, strict=True))), stored
-        if not columns or columns[0].empty:
-            raise InputError(f"{path.name} has no rows of data.")
-        lines = pd.RangeIndex(1, len(columns[0]) + 1)
-        columns = [column.set_axis(lines) for column in columns]
-        return _typed(_named(names, columns, origin), reading, origin, "."), origin
-    if start in _WORKBOOKS:
-        from veribayes.tables.workbook import read_workbook
+    if path.is_dir():
+        return _from_columns(*read_parquet(path, origin), reading)
+    with unpacked(path) as file:
+        # The first bytes tell the format, as extensions are often wrong or absent.
+        start = file.read(32)
+        file.seek(0)
+        if start.startswith(_PARQUET):
+            return _from_columns(*read_parquet(file, origin), reading)
+        if kind := statistical.kind(start, path):
+            return _from_columns(statistical.read(kind, file, reading, origin), origin, reading)
+        if start.startswith(_WORKBOOKS):
+            from veribayes.tables.workbook import read_workbook
 
-        grid = read_workbook(path, reading, origin)
-    else:
-        origin.unit = "line"
-        grid = read_delimited(path, reading, zipped=start.startswith(_GZIP))
+            grid = read_workbook(file, reading, origin)
+        else:
+            origin.unit = "line"
+            grid = read_delimited(file.read(), reading, path.name)
+    quoted = unmarked(grid)
     body = table_rows(grid, reading, origin)
-    named = _named(grid.names, [column for _, column in body.items()], origin)
-    return _typed(named, reading, origin, _usual_decimal(grid)), origin
+    written = _named(grid.names, [column for _, column in body.items()], reading, origin)
+    columns = _typed(written, reading, origin, _usual_decimal(grid))
+    if reading.missing_values is None or (
+        reading.missing_values and "NA" not in reading.missing_values
+    ):
+        settle_na(columns, written, quoted, grid, origin)
+    return _frame(columns), origin
 
 
-def _named(names: list[str], columns: list[pd.Series], origin: Origin) -> dict[str, pd.Series]:
+def _from_columns(
+    columns: list[pd.Series], origin: Origin, reading: Reading
+) -> tuple[pd.DataFrame, Origin]:
+    """The table of a format that stores names and types."""
+    for option in "header_row", "first_row", "last_row":
+        if getattr(reading, option):
+            raise InputError(f"`{option}` is for text and workbooks, not for {origin.file}.")
+    names = [str(column.name) for column in columns]
+    if origin.runs and not reading.names:  # the pipeline's copy of a table that was read before
+        unmarked = (cells.without_marks(column, reading) for column in columns)
+        return _frame(dict(zip(names, unmarked, strict=True))), origin
+    if not columns or columns[0].empty:
+        raise InputError(f"{origin.file} has no rows of data.")
+    lines = pd.RangeIndex(1, len(columns[0]) + 1)
+    named = _named(names, [column.set_axis(lines) for column in columns], reading, origin)
+    return _frame(_typed(named, reading, origin, ".")), origin
+
+
+def _named(
+    names: list[str], columns: list[pd.Series], reading: Reading, origin: Origin
+) -> dict[str, pd.Series]:
     """Each column under a name of its own. Those with neither name nor values are dropped."""
+    if reading.names:
+        if len(columns) != len(reading.names):
+            columns = [column for column in columns if cells.as_text(column).notna().any()]
+        if len(columns) != len(names := reading.names):
+            raise InputError(
+                f"`names` has {len(names)} names, but {origin.file} has {len(columns)} columns."
+            )
     tidy = cells.as_text(pd.Series(names)).str.replace(r"\s+", " ", regex=True).fillna("")
     names = [*tidy, *[""] * (len(columns) - len(names))]
-    counts, named = Counter(names), {}
+    named: dict[str, pd.Series] = {}
     for number, (name, column) in enumerate(zip(names, columns, strict=False), 1):
-        if not name:
+        if name in ("", "#"):
             if (used := cells.as_text(column).dropna()).empty:
                 continue
+            name = f"column {number}"
             if not any(names[number:]):
                 origin.notes.append(
                     f"Column {number} has no name, but has values in {origin.place(used.index)}. "
                     "Check that no cells have slipped sideways."
                 )
-            name = f"column {number}"
-        elif counts[name] > 1:
-            places = listing(index for index, other in enumerate(names, 1) if other == name)
-            origin.repeats[name] = (
-                f"Columns {places} of {origin.file} are each named '{name}'. "
-                "Give each a name of its own."
-            )
+            elif not any(names[: number - 1]):
+                origin.row_names.append(name)
         while name in named:
             name = f"{name} (column {number})"
         named[name] = column
@@ -106,6 +152,8 @@ def _named(names: list[str], columns: list[pd.Series], origin: Origin) -> dict[s
 def _usual_decimal(grid: Grid) -> str | None:
     """The mark that 1.234 or 1,234 can be trusted to have as its decimal one, if any."""
     sample = grid.body.head(500)
+    if grid.separator == "," and not grid.quoting:  # no cell can hold a comma
+        return "."
     shown = numerals.shown_decimals(cells.as_text(column) for _, column in sample.items())
     if shown == {","} and grid.separator != ",":
         return ","
@@ -114,23 +162,43 @@ def _usual_decimal(grid: Grid) -> str | None:
 
 
 def _typed(
-    columns: dict[str, pd.Series], reading: Reading, origin: Origin, usual_decimal: str | None
-) -> pd.DataFrame:
-    lines = next(iter(columns.values())).index
-    origin.number_rows(lines)
-    for name, column in columns.items():
+    written: dict[str, pd.Series], reading: Reading, origin: Origin, usual_decimal: str | None
+) -> dict[str, pd.Series]:
+    origin.number_rows(next(iter(written.values())).index)
+    columns = {}
+    for name, column in written.items():
+        column = cells.unboxed(column)
         try:
-            columns[name] = cells.typed(column, reading, usual_decimal)
+            values = cells.typed(column, reading, usual_decimal)
         except Doubt as doubt:
-            columns[name] = cells.as_levels(column, reading)
+            values = cells.as_levels(column, reading)
             origin.problems[name] = doubt.explain(name, origin.place)
-            if len(lines) > 1 and doubt.cells.index.equals(lines[:1]):
-                origin.problems[name] += (
-                    " If that row holds units, remove it. If it holds the names, set `header_row`."
+            if doubt.of_file:
+                origin.ambiguous[name] = (
+                    list(doubt.cells.unique()[:_MOST_SPELLINGS]),
+                    doubt.advice,
                 )
-        if cells.is_text(columns[name]):
+        if cells.is_text(values):
             origin.text.append(name)
-    return _frame(columns)
+        elif (codes := cells.codes(column, values)) is not None:
+            values = codes  # numbers or levels, as each formula asks
+        elif cells.is_text(column) and values.dtype.kind in "if":
+            _note_spelling(name, column, values, origin)
+        columns[name] = values
+    return columns
+
+
+def _note_spelling(name: str, written: pd.Series, numbers: pd.Series, origin: Origin) -> None:
+    if (first := numbers.first_valid_index()) is None:
+        return
+    units = numerals.unit_notes(name, pd.Series([str(written[first]).strip()]))
+    origin.notes += units
+    if numbers.iloc[:1000].nunique() > _MOST_SPELLINGS or not (units or numbers.dtype.kind == "f"):
+        return
+    distinct = numbers.dropna().drop_duplicates()
+    text = [str(cell).strip() for cell in written[distinct.index[:_MOST_SPELLINGS]]]
+    if len(text) == len(distinct) and (units or any(re.search(r"[.,]\d+0$", t) for t in text)):
+        origin.spellings[name] = list(zip(distinct.tolist(), text, strict=True))
 
 
 def _frame(columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """A sheet of an Excel or OpenDocument workbook, as a grid of cells."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import islice
-from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 from python_calamine import (
@@ -20,47 +21,55 @@ from veribayes.tables.grid import Grid
 from veribayes.tables.origin import Origin
 
 
-def read_workbook(path: Path, reading: Reading, origin: Origin) -> Grid:
+def read_workbook(file: BinaryIO, reading: Reading, origin: Origin) -> Grid:
     """The names, and every row below them. Formulas give the values that were saved with them."""
     try:
         # From an open file, calamine goes by the content and not by the extension.
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            name = _sheet_name(book, reading.sheet, path.name)
+        with CalamineWorkbook.from_filelike(file) as book:
+            name = _sheet_name(book, reading.sheet, origin.file)
             if len(book.sheet_names) > 1:
-                origin.file = f"{path.name} (sheet '{name}')"
+                origin.file = f"{origin.file} (sheet '{name}')"
             sheet = _sheet(book, name).to_python(False, reading.last_row)
     except CalamineError as error:
         raise InputError(
-            f"{path.name} is not a workbook that can be read ({error}). "
-            "If it is a zip archive or has a password, save the table plainly first."
+            f"{origin.file} is not a workbook that can be read ({error}). "
+            "If it has a password, save it without one."
         ) from None
-    rows = [[_whole(cell) for cell in row] for row in sheet]
+    rows = [[_value(cell) for cell in row] for row in sheet]
     texts = ((line, [str(cell).strip() for cell in row]) for line, row in enumerate(rows, 1))
-    searched = (reading.header_row or 0) + header.SEARCHED_ROWS
-    head = {line: row for line, row in islice(texts, searched) if any(row)}
-    line = header.header_line(head, reading.header_row, origin.file)
-    lines = pd.RangeIndex(line + 1, len(rows) + 1)
-    return Grid(head[line], pd.DataFrame(rows[line:], index=lines, dtype=object))
+    head = {line: row for line, row in islice(texts, header.searched_rows(reading)) if any(row)}
+    line = header.header_line(head, reading, origin.file)
+    first = reading.first_row or line + 1
+    lines = pd.RangeIndex(first, len(rows) + 1)
+    body = pd.DataFrame(rows[first - 1 :], index=lines, dtype=object)
+    return Grid(head.get(line, []), body)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _whole(cell: object) -> object:
+def _value(cell: object) -> object:
+    if isinstance(cell, timedelta):
+        return cell / timedelta(days=1)
     # A sheet stores 12 as 12.0, which would be a poor name or level.
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
 
 
+def chosen(names: list[str], wanted: int | str, file: str) -> str:
+    """The sheet with this name or number. Text, as from a command line, is a name first."""
+    text = str(wanted).strip().casefold()
+    named = [name for name in names if name.strip().casefold() == text]
+    numbered = [name for number, name in enumerate(names, 1) if str(number) == text]
+    if found := (numbered + named if isinstance(wanted, int) else named + numbered):
+        return found[0]
+    raise InputError(f"{file} has no `sheet` '{wanted}'. {did_you_mean(str(wanted), names)}")
+
+
 def _sheet_name(book: CalamineWorkbook, wanted: int | str | None, file: str) -> str:
     names = book.sheet_names
-    if isinstance(wanted, int) and wanted <= len(names):
-        return names[wanted - 1]
     if wanted is not None:
-        for name in names:
-            if name.strip().casefold() == str(wanted).strip().casefold():
-                return name
-        raise InputError(f"{file} has no `sheet` '{wanted}'. {did_you_mean(str(wanted), names)}")
+        return chosen(names, wanted, file)
     shown = [
         sheet.name
         for sheet in book.sheets_metadata

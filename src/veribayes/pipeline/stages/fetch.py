@@ -9,7 +9,7 @@ from veribayes.errors import InputError
 from veribayes.pipeline.plan import checksum
 from veribayes.storage import layout, store
 from veribayes.tables.download import download
-from veribayes.tables.read import read_table
+from veribayes.tables.read import read_file, warn_of_faults
 
 _CREDITS = {"iris": "Iris (Anderson 1935; Fisher 1936), from scikit-learn's copy"}
 
@@ -30,7 +30,8 @@ def run(
         file, source = Path(tables.__file__).with_name(f"{builtin}.csv"), _CREDITS[builtin]
     else:
         file, source = Path(str(path)).expanduser(), str(path)
-    table = read_table(file, **reading)
+    table = read_file(file, **reading)
+    warn_of_faults(table)
     digest = checksum(file)
     if path and digest != found:
         raise InputError(f"{path} changed during the run. Run again.")
