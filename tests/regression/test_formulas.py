@@ -181,7 +181,7 @@ def test_where_applies_to_updates_and_accounts_for_gaps():
 
 
 def test_a_frames_own_labels_are_quoted():
-    with pytest.raises(vb.InputError, match="row '2003'"):
+    with pytest.raises(vb.InputError, match=r"row 3 \(index 2003\)"):
         vb.Model("y ~ log(x)", pd.DataFrame({"x": [1, 2, 0], "y": 1}, index=[2001, 2002, 2003]))
 
 
