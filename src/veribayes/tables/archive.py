@@ -1,16 +1,16 @@
 """A file's content, out of its compression or its zip archive."""
 
-import bz2
-import gzip
 import io
 import lzma
 import zipfile
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow as pa
+
 from veribayes.errors import InputError, listing
 
-_COMPRESSIONS = {b"\x1f\x8b": gzip.decompress, b"BZh9": bz2.decompress, b"\xfd7zX": lzma.decompress}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
 _PARTS_OF_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -18,16 +18,18 @@ def unpacked(path: Path) -> BinaryIO:
     with path.open("rb") as file:
         start = file.read(4)
     try:
-        for mark, decompress in _COMPRESSIONS.items():
-            if start.startswith(mark):
-                return io.BytesIO(decompress(path.read_bytes()))
+        if compression := _COMPRESSIONS.get(start[:2]) or _COMPRESSIONS.get(start):
+            with pa.input_stream(path, compression) as stream:
+                return io.BytesIO(stream.read())
+        if start == b"\xfd7zX":
+            return io.BytesIO(lzma.decompress(path.read_bytes()))
         if start == b"PK\x03\x04":
             with zipfile.ZipFile(path) as archive:
                 if not _PARTS_OF_WORKBOOKS.intersection(archive.namelist()):
                     return io.BytesIO(archive.read(_only_table(archive.namelist())))
     except (ValueError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"{path.name} cannot be read: {error}") from None
-    return path.open("rb")
+    return path.open("rb", buffering=0)  # a buffer would copy the whole file once more
 
 
 def _only_table(members: list[str]) -> str:

@@ -103,10 +103,14 @@ def _plain(cells: pd.Series, reading: Reading, usual_decimal: str | None) -> pd.
     """The fast way for a column of nothing but plain numbers. Any other comes back unchanged."""
     stated = numerals.stated_decimal(reading)
     digits_may_be_dates = (reading.date_format or "").replace("%", "").isalpha()
-    if cells.dtype == object or stated == "," or digits_may_be_dates:
+    if cells.dtype == object or digits_may_be_dates:
         return cells
-    numbers = numerals.plain_numbers(cells)
-    if numbers is None or ((stated or usual_decimal) != "." and numerals.could_be_grouped(cells)):
+    decimal = stated or usual_decimal
+    if decimal == "," and not cells.str.contains(".", regex=False).any():
+        numbers = numerals.plain_numbers(cells.str.replace(",", ".", regex=False))
+    else:
+        numbers = None if stated == "," else numerals.plain_numbers(cells)
+    if numbers is None or (decimal != "." and numerals.could_be_grouped(cells)):
         return cells
     return numbers
 

@@ -49,7 +49,7 @@ def table_rows(grid: Grid, reading: Reading, origin: Origin) -> pd.DataFrame:
             "separator. If the names are at fault, set `names` to one for each field. If the "
             "table's layout was mistaken, set `separator`, `header_row` or `last_row`."
         )
-    if grid.separator and len(lines := _swallowing_rows(body, grid)):
+    if grid.quoting and len(lines := _swallowing_rows(body, grid)):
         raise InputError(
             f"A quote in {origin.place(lines)} takes in what looks like the next row. Remove "
             "the quote: a ditto mark needs writing out."

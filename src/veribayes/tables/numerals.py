@@ -59,13 +59,12 @@ def are_codes(text: pd.Series, numbers: pd.Series) -> bool:
     if rounded and text.dropna().str.isdigit().all():
         return True
     if repeats := np.count_nonzero(ordered[1:] == ordered[:-1]):
-        signed_zero = (values == 0) & np.array(pc.starts_with(cells, "-").fill_null(False))
-        counted = np.isfinite(values) & ~signed_zero  # -0.00 is only rounding
+        counted = np.isfinite(values) & ~((values == 0) & np.signbit(values))  # -0.00 is rounding
         cells = (cells if counted.all() else cells.filter(counted)).unique()
         if len(cells) > len(ordered) - repeats:
             return True
     elif values.dtype.kind == "f":  # the many cells such as 0.25 need no closer look
-        cells = cells.filter(np.abs(values) >= 1)
+        cells = cells.filter(pc.and_(pc.starts_with(cells, "0"), np.abs(values) >= 1))
     padded = pc.match_substring_regex(cells.filter(pc.starts_with(cells, "0")), LEADING_ZERO)
     return bool(pc.any(padded).as_py())
 

@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -189,11 +190,15 @@ def _typed(
 
 
 def _note_spelling(name: str, written: pd.Series, numbers: pd.Series, origin: Origin) -> None:
-    if (first := numbers.first_valid_index()) is None:
+    values = numbers.to_numpy()
+    if values.dtype.kind != "f" and written.iloc[0] == str(values[0]):
         return
-    units = numerals.unit_notes(name, pd.Series([str(written[first]).strip()]))
+    first = str(written.iloc[np.isnan(values).argmin()]).strip()
+    units = (
+        [] if re.fullmatch(r"[-\d.,]+", first) else numerals.unit_notes(name, pd.Series([first]))
+    )
     origin.notes += units
-    if numbers.iloc[:1000].nunique() > _MOST_SPELLINGS or not (units or numbers.dtype.kind == "f"):
+    if len(pd.unique(values[:1000])) > _MOST_SPELLINGS:
         return
     distinct = numbers.dropna().drop_duplicates()
     text = [str(cell).strip() for cell in written[distinct.index[:_MOST_SPELLINGS]]]
