@@ -76,6 +76,7 @@ def test_long_integers_with_a_gap_stay_apart():
     ("cells", "expected", "unit"),
     [
         (["$1,200.50", "-$3", "", "$-4"], [1200.5, -3, np.nan, -4], "$"),
+        (["$1,200", "$950"], [1200, 950], "$"),
         (["5%", "12.5 %"], [0.05, 0.125], "%"),
         (["1.200,50 €", "3 €"], [1200.5, 3], "€"),
     ],
@@ -122,6 +123,11 @@ def test_an_na_that_could_be_either_is_refused(saved, text, options):
             with pytest.raises(vb.InputError, match=message):
                 column(as_frame(data), "g", categorical=categorical)
     assert column(frame.replace("NA", "America"), "g")[1] == "America"
+
+
+def test_na_among_mixed_codes_is_a_gap(saved):
+    frame = as_frame(saved("g,y\n1,1\nNA,2\n3a,3\n4,5\n"))
+    assert column(frame, "g", categorical=True).isna().tolist() == [False, True, False, False]
 
 
 def test_empty_missing_values_differ_from_none_in_json():

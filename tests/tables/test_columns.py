@@ -31,6 +31,7 @@ DAY = np.datetime64("2024-03-01")
         (pd.array(["1", "?", None], "string"), [1, np.nan, np.nan]),
         (pd.arrays.SparseArray([0.0, 2.0]), [0.0, 2.0]),
         (pd.to_timedelta(["36h"]), [1.5]),
+        (pd.Series([pd.Timedelta("36h")], dtype=object), [1.5]),
         ([None, None], [np.nan, np.nan]),
         ([date(2024, 3, 1), None], [DAY, np.datetime64("NaT", "D")]),
         (pd.array([date(2024, 3, 1)], "date32[pyarrow]"), [DAY]),

@@ -70,6 +70,11 @@ def test_a_first_row_with_gaps_is_kept_under_names(saved):
     assert len(vb.read_table(saved("z,,\n" + ROWS), names=NAMES)) == 5
 
 
+def test_a_row_that_could_be_names_or_data_is_asked_about(saved):
+    with pytest.raises(vb.InputError, match="`first_row`"):
+        vb.read_table(saved("z,unknown,1\n" + ROWS), names=NAMES)
+
+
 def test_repeated_names_offer_names(saved):
     with pytest.raises(vb.InputError, match=r"Columns 2 and 3 .* `names`"):
         vb.Model("x ~ g", saved("g,x,x\n" + ROWS))

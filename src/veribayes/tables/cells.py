@@ -85,6 +85,8 @@ def unboxed(cells: pd.Series) -> pd.Series:
     """Arrow, nullable, sparse and zoned columns in NumPy's types."""
     if isinstance(cells.dtype, pd.ArrowDtype):
         cells = pa.array(cells).to_pandas().set_axis(cells.index)
+    elif cells.dtype == object and pd.api.types.infer_dtype(cells) == "timedelta":
+        cells = pd.to_timedelta(cells)
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.start_time
     elif isinstance(cells.dtype, pd.DatetimeTZDtype):

@@ -19,7 +19,7 @@ type Rows = dict[int, list[str]]
 
 SEARCHED_ROWS = 200
 _MOST_DETAILS = 15
-_VALUE = re.compile(rf"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|{DATE}|{MISSING}")
+_VALUE = re.compile(rf"[-+−]?[$€£]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+|[%€])?|{DATE}|{MISSING}")
 
 
 def searched_rows(reading: Reading) -> int:
@@ -116,9 +116,14 @@ def header_line(rows: Rows, reading: Reading, file: str) -> int:
         earlier = [at for at in rows if at < reading.first_row]
         line = max(earlier, key=lambda at: filled(rows[at]), default=line)
     below = [row for at, row in rows.items() if at > line]
-    if not words_above_values(rows[line], below):
-        if reading.names:
-            return _line_above_data(rows, line, file)
+    words = words_above_values(rows[line], below)
+    if reading.names:
+        if (words and numbers_in(rows[line])) or not any(map(numbers_in, rows.values())):
+            raise InputError(f"Row {line} of {file} could be names or data. Set `first_row`.")
+        # With no header, rows with gaps may stand above the first full one.
+        alike = (at for at, row in rows.items() if len(row) == len(rows[line]))
+        return line if words else next(alike) - 1
+    if not words:
         numbers = [cell for cell in rows[line] if numbers_in([cell])]
         periods = all(re.fullmatch(rf"(?:19|20)\d\d|{DATE}", cell) for cell in numbers)
         if not periods or values_in(rows[line]) == filled(rows[line]):
@@ -135,10 +140,3 @@ def header_line(rows: Rows, reading: Reading, file: str) -> int:
             "Set `header_row` and `last_row` to choose one."
         )
     return line
-
-
-def _line_above_data(rows: Rows, line: int, file: str) -> int:
-    if not any(map(values_in, rows.values())):
-        raise InputError(f"{file} holds only words. Set `first_row` to its first row of data.")
-    # Rows with gaps may stand above the first full one.
-    return next(at for at, row in rows.items() if len(row) == len(rows[line])) - 1

@@ -31,6 +31,8 @@ def settle_na(
     origin: Origin,
 ) -> None:
     """Blank each NA that the file shows to be a gap, and record those that it leaves open."""
+    for name in origin.problems:  # mostly numbers or dates, though C() may take them as levels
+        columns[name] = columns[name].mask(columns[name] == "NA")
     texts = [name for name in origin.text if name not in origin.problems]
     if not (holding := [name for name in texts if (columns[name] == "NA").any()]):
         return

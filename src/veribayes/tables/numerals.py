@@ -14,7 +14,7 @@ from veribayes.tables.doubt import Doubt
 
 _PLAIN = str.maketrans("−–’０１２３４５６７８９．－＋", "--'0123456789.-+")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
-_UNIT = rf"^([-+]?)({_CURRENCY}) ?| ?(%|{_CURRENCY})$"
+_SYMBOL = f"%|{_CURRENCY}"
 _DIGITS = r"[-+]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?"
 # Wider than what is read, so that amounts and percentages are not taken for levels.
 _AMOUNT = rf"[-(]?{_CURRENCY}? ?{_DIGITS} ?(?:%|{_CURRENCY})?[-)]?"
@@ -78,11 +78,12 @@ def unit_notes(name: object, text: pd.Series) -> list[str]:
 
 
 def _unit(text: pd.Series) -> str | None:
-    if text.empty or not (found := re.search(_UNIT, text.iloc[0])):
+    """The one symbol that every amount among these cells has."""
+    if not text.str.contains(_SYMBOL).any():
         return None
-    unit = found[2] or found[3]
-    bare = rf"[-+−]?{re.escape(unit)} ?[-−]?[\d.,' ]+|[-+−]?[\d.,' ]+{re.escape(unit)}"
-    return unit if text.str.fullmatch(bare).all() else None
+    amounts = text[_plain_signs(text).str.fullmatch(_AMOUNT)]
+    shapes = amounts.str.replace(r"[-+−\d.,' ]", "", regex=True).unique()
+    return str(shapes[0]) if len(shapes) == 1 and re.fullmatch(_SYMBOL, shapes[0]) else None
 
 
 def shown_decimals(columns: Iterable[pd.Series]) -> set[str]:
@@ -119,11 +120,7 @@ def written_numbers(text: pd.Series, reading: Reading, usual: str | None) -> pd.
     fits = {mark: plain.str.fullmatch(_pattern(mark, reading.thousands)) for mark in marks}
     decimal = max(marks, key=lambda mark: (fits[mark].sum(), mark == usual))
     if not fits[decimal].all():
-        if (
-            not unit
-            and text.str.fullmatch(_AMOUNT).all()
-            and text.str.contains(f"%|{_CURRENCY}").any()
-        ):
+        if not unit and text.str.fullmatch(_AMOUNT).all() and text.str.contains(_SYMBOL).any():
             raise Doubt(
                 text.groupby(text.str.replace(r"[-+\d.,' ]", "", regex=True)).head(1),
                 "Write every amount with the same symbol, and with a minus sign if it is negative.",
@@ -136,7 +133,7 @@ def written_numbers(text: pd.Series, reading: Reading, usual: str | None) -> pd.
     if len(marks) > 1 and all(fit.all() for fit in fits.values()):
         # Only the file's own decimal mark is taken on trust.
         unsure = plain.str.contains({".": ",", ",": r"\."}.get(usual or "", "[.,]"))
-        if unsure.any():
+        if unsure.any() and not (unit in ("$", "£") and usual == "."):  # $1,200 is never $1.20
             mark = "," if "," in plain[unsure].iloc[0] else "."
             raise Doubt(
                 text[unsure],
