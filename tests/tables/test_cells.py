@@ -158,6 +158,12 @@ def test_a_table_is_judged_as_it_now_stands(saved, tmp_path, edit, place):
     assert locate(as_frame(tmp_path / "mine.parquet"), [0]) == "row 1 of mine.parquet"
 
 
+def test_a_table_that_is_passed_on_untouched_keeps_its_lines(saved):
+    frame = as_frame(saved("Trees\nx,y\n1,5\n2,4\n"))
+    assert locate(as_frame(frame), [0]) == "line 3 of trees.csv"
+    assert locate(as_frame(frame.sort_values("y", ignore_index=True)), [0]) == "row 1"
+
+
 def test_a_doubt_that_only_the_file_showed_lasts_as_long_as_its_cells(saved):
     with pytest.warns(vb.ModelWarning, match="`thousands"):
         frame = vb.read_table(saved("x;y\n1.234;2,5\n12;1,5\n"))

@@ -14,8 +14,14 @@ from veribayes.tables.read import read_file
 type Data = pd.DataFrame | Mapping[str, Any] | str | os.PathLike[str]
 
 
+class _AsRead(pd.DataFrame):
+    """A table fresh from its file, whose lines still hold. Any operation gives a plain one."""
+
+
 def as_frame(data: Data) -> pd.DataFrame:
     """A DataFrame from itself, a mapping of columns or a file's path."""
+    if isinstance(data, _AsRead):
+        return data
     if isinstance(data, pd.DataFrame):
         frame = data.copy(deep=False)  # later edits of the user's frame must not reach the model
         origin = Origin.of(frame.attrs).lasting()
@@ -31,4 +37,6 @@ def as_frame(data: Data) -> pd.DataFrame:
             raise InputError(f"Give each column as a list, all of one length: {error}") from None
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"The data must be a DataFrame or a path, not a {type(data).__name__}.")
-    return read_file(data)
+    frame = _AsRead(read := read_file(data))
+    frame.attrs = read.attrs
+    return frame
