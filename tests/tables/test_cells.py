@@ -52,7 +52,9 @@ def test_categories_keep_their_text(table, cells):
         assert column(table(cells), "g").dtype.kind in "if"
 
 
-@pytest.mark.parametrize("cells", [["01", "1"], ["10", "02", ""], ["001.1", "250.0"]])
+@pytest.mark.parametrize(
+    "cells", [["01", "1"], ["10", "02", ""], [" 01", " 02"], ["001.1", "250.0"]]
+)
 def test_leading_zeros_are_no_quantity(table, cells):
     with pytest.raises(vb.InputError, match=r"'0.*(row|line).*C\(\)"):
         column(table(cells), "g")

@@ -42,6 +42,11 @@ def is_text(cells: pd.Series) -> bool:
     return cells.dtype == object or isinstance(cells.dtype, pd.StringDtype)
 
 
+def holds_floats(cells: pd.Series) -> bool:
+    """Whether the cells are floats, and perhaps integers, that were never text."""
+    return pd.api.types.infer_dtype(cells) in ("floating", "mixed-integer-float")
+
+
 def typed(cells: pd.Series, reading: Reading, usual_decimal: str | None = ".") -> pd.Series:
     """`cells` as NumPy numbers, bool, datetime64, text or categories.
 
@@ -59,9 +64,12 @@ def codes(cells: pd.Series, values: pd.Series) -> pd.Series | None:
     """The text of `cells`, if it says more than the numbers that they were read as."""
     if not is_text(cells) or values.dtype.kind not in "if":
         return None
-    text = cells.astype("str").mask(values.isna()) if values.hasnans else cells.astype("str")
-    # A stray space can only raise a false alarm, so most columns need no tidying.
-    if cells.dtype != object and not numerals.are_codes(text, values):
+    cells = cells.mask(values.isna()) if values.hasnans else cells
+    if holds_floats(cells):
+        return None
+    text = cells.astype("str")
+    spaced = text.iloc[:1000].str.startswith(" ").any()
+    if not spaced and not numerals.are_codes(text, values):  # most columns need no tidying
         return None
     text = as_text(text)
     # Thousands marks and symbols make no code: 1,200 and 1200 are one number.
@@ -105,8 +113,10 @@ def _plain(cells: pd.Series, reading: Reading, usual_decimal: str | None) -> pd.
     """The fast way for a column of nothing but plain numbers. Any other comes back unchanged."""
     stated = numerals.stated_decimal(reading)
     digits_may_be_dates = (reading.date_format or "").replace("%", "").isalpha()
-    if cells.dtype == object or digits_may_be_dates:
+    if digits_may_be_dates:
         return cells
+    if cells.dtype == object:
+        return cells.astype(float) if holds_floats(cells) else cells
     decimal = stated or usual_decimal
     if decimal == "," and not cells.str.contains(".", regex=False).any():
         numbers = numerals.plain_numbers(cells.str.replace(",", ".", regex=False))

@@ -111,8 +111,7 @@ def _levels(written: pd.Series) -> pd.Series:
         return values
     text = cells.as_text(written).mask(values.isna())
     whole = text.dropna().str.fullmatch(r"0|-?[1-9]\d{0,14}").all()
-    stored = pd.api.types.infer_dtype(written) in ("floating", "mixed-integer-float")
-    return values if whole or stored else _in_numeric_order(text, values)
+    return values if whole or cells.holds_floats(written) else _in_numeric_order(text, values)
 
 
 def _in_numeric_order(text: pd.Series, numbers: pd.Series) -> pd.Series:
