@@ -101,6 +101,8 @@ def _swallowing_rows(body: pd.DataFrame, grid: Grid) -> pd.Index:
 def _without_blank_rows(body: pd.DataFrame) -> pd.DataFrame:
     blank = body
     for label in body:
+        text = blank[label].astype("str")
+        blank = blank[~text.between("!", "~")]  # most cells need no closer look
         blank = blank[cells.as_text(blank[label]).isna()]
         if blank.empty:
             return body

@@ -19,7 +19,8 @@ type Rows = dict[int, list[str]]
 
 SEARCHED_ROWS = 200
 _MOST_DETAILS = 15
-_VALUE = re.compile(rf"[-+−]?[$€£]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+|[%€])?|{DATE}|{MISSING}")
+_NUMBER = re.compile(rf"[-+−]?[$€£]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+|[%€])?|{DATE}")
+_VALUE = re.compile(f"{_NUMBER.pattern}|{MISSING}")
 
 
 def searched_rows(reading: Reading) -> int:
@@ -39,7 +40,7 @@ def values_in(row: list[str]) -> int:
 
 def numbers_in(row: list[str]) -> int:
     """How many cells are numbers or dates."""
-    return values_in([cell for cell in row if not re.fullmatch(MISSING, cell)])
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
 
 
 def filled(row: list[str]) -> int:
@@ -94,7 +95,7 @@ def words_above_values(row: list[str], below: list[list[str]]) -> list[str]:
     """The words in `row` that head columns of mostly numbers or dates."""
     return [
         word
-        for word, *column in zip_longest(row, *below, fillvalue="")
+        for word, *column in zip_longest(row, *below[:30], fillvalue="")
         if word
         and not values_in([word])
         and numbers_in(column) > filled(column) - values_in(column)
