@@ -68,7 +68,7 @@ def codes(cells: pd.Series, values: pd.Series) -> pd.Series | None:
     if holds_floats(cells):
         return None
     text = cells.astype("str")
-    spaced = text.iloc[:1000].str.startswith(" ").any()
+    spaced = any(cell[0] == " " for cell in text.iloc[:50].dropna().tolist())
     if not spaced and not numerals.are_codes(text, values):  # most columns need no tidying
         return None
     text = as_text(text)

@@ -63,8 +63,8 @@ def are_codes(text: pd.Series, numbers: pd.Series) -> bool:
         cells = (cells if counted.all() else cells.filter(counted)).unique()
         if len(cells) > len(ordered) - repeats:
             return True
-    elif values.dtype.kind == "f":  # the many cells such as 0.25 need no closer look
-        cells = cells.filter(pc.and_(pc.starts_with(cells, "0"), np.abs(values) >= 1))
+    elif values.dtype.kind == "f" and not np.isnan(values).any():
+        cells = cells[:1000]  # measurements that never repeat need no longer look
     padded = pc.match_substring_regex(cells.filter(pc.starts_with(cells, "0")), LEADING_ZERO)
     return bool(pc.any(padded).as_py())
 
