@@ -127,6 +127,11 @@ def test_an_na_that_could_be_either_is_refused(saved, text, options):
     assert column(frame.replace("NA", "America"), "g")[1] == "America"
 
 
+def test_a_quote_far_down_a_file_counts(saved):
+    frame = vb.read_table(saved("g,y\n" + "EU,1\n" * 300 + '"NA",NA\n'))
+    assert frame["g"].iloc[-1] == "NA"
+
+
 def test_na_among_mixed_codes_is_a_gap(saved):
     frame = as_frame(saved("g,y\n1,1\nNA,2\n3a,3\n4,5\n"))
     assert column(frame, "g", categorical=True).isna().tolist() == [False, True, False, False]

@@ -17,6 +17,7 @@ import pyarrow.csv
 from veribayes.config.datasets import Reading
 from veribayes.errors import InputError
 from veribayes.tables import header
+from veribayes.tables.archive import Opener
 from veribayes.tables.grid import QUOTED_NA, Grid
 
 # The comma comes late, since it also turns up inside numbers and names.
@@ -24,15 +25,12 @@ _SEPARATORS = "\t;|, "
 _NO_SEPARATOR = "\x1f"
 
 
-def read_delimited(content: bytes, reading: Reading, file: str) -> Grid:
+def read_delimited(stream: Opener, reading: Reading, file: str) -> Grid:
     """The names, and every line below them."""
     if reading.encoding:
-        content = content.decode(reading.encoding).encode()
-
-    def lines() -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
-
-    head = list(islice(lines(), header.searched_rows(reading)))
+        stream = partial(pa.BufferReader, stream().read().decode(reading.encoding).encode())
+    with io.TextIOWrapper(stream(), "utf-8-sig", newline="") as lines:
+        head = list(islice(lines, header.searched_rows(reading)))
     if "\0" in "".join(head[:1]):
         raise UnicodeError
     separator = _separator(head, reading)
@@ -44,17 +42,20 @@ def read_delimited(content: bytes, reading: Reading, file: str) -> Grid:
     names = reading.names or _names(rows[line], below, head, separator)
     width = _width(names, list(below.values()))
 
-    # Both parsers drop quotes, which are all that tells R's level "NA" from its gap.
-    if has_quotes := b'"' in content:
-        content = content.replace(b'"NA"', f'"{QUOTED_NA}"'.encode())
-    grid = partial(Grid, names, separator=separator, quoting=content if has_quotes else b"")
     # Arrow knows neither aligned columns nor a space before an opening quote.
     simple = separator != " " and f'{separator} "' not in "".join(head) and not reading.last_row
-    if simple and (body := _regular_body(content, separator, skipped, width)) is not None:
-        return grid(body)
-    records = _records(islice(lines(), skipped, reading.last_row), separator, skipped, file)
+    regular = partial(_regular_body, separator=separator, skipped=skipped, width=width)
+    unquoted = '"' not in "".join(head[skipped:])
+    if simple and unquoted and (body := regular(stream(), quotes=False)) is not None:
+        return Grid(names, body, separator)
+    # Both parsers drop quotes, which are all that tells R's level "NA" from its gap.
+    content = stream().read().replace(b'"NA"', f'"{QUOTED_NA}"'.encode())
+    if simple and (body := regular(pa.BufferReader(content), quotes=True)) is not None:
+        return Grid(names, body, separator, quoting=content)
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    records = _records(islice(lines, skipped, reading.last_row), separator, skipped, file)
     body, fields = _any_body(records, width)
-    return grid(body, ragged=fields[fields != width])
+    return Grid(names, body, separator, fields[fields != width], content)
 
 
 def _names(names: list[str], below: header.Rows, head: list[str], separator: str) -> list[str]:
@@ -137,15 +138,20 @@ def _width(names: list[str], below: list[list[str]]) -> int:
     return max([len(names), *widths], key=widths.__getitem__)
 
 
-def _regular_body(content: bytes, separator: str, skipped: int, width: int) -> pd.DataFrame | None:
-    """The fast way, if each line is one row of `width` fields."""
+def _regular_body(
+    stream: pa.NativeFile, separator: str, skipped: int, width: int, *, quotes: bool
+) -> pd.DataFrame | None:
+    """The fast way, if each line is one row of `width` fields, and any quotes were expected."""
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
+            stream,
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=separator,
+                quote_char='"' if quotes else False,
+                newlines_in_values=quotes,
+                ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),
@@ -156,7 +162,8 @@ def _regular_body(content: bytes, separator: str, skipped: int, width: int) -> p
     except ValueError:
         return None
     texts = (bytes(chunk.buffers()[2] or b"") for cells in table for chunk in cells.chunks)
-    if b'"' in content and any(b"\n" in text or b"\r" in text for text in texts):
+    unfit = [b"\n", b"\r"] if quotes else [b'"']
+    if any(mark in text for text in texts for mark in unfit):
         return None
     body: pd.DataFrame = table.to_pandas()
     return body.set_axis(pd.RangeIndex(skipped + 1, skipped + 1 + len(body)))

@@ -26,7 +26,7 @@ class Grid:
     ragged: pd.Series = field(default_factory=lambda: pd.Series([], dtype="int64"))
     """The number of fields, for each line that has too many or too few."""
     quoting: bytes = b""
-    """The text itself, if it has quotes. In it and in `body`, a quoted NA is `QUOTED_NA`."""
+    """The text itself, if it may have quotes. In it and in `body`, a quoted NA is `QUOTED_NA`."""
 
 
 def table_rows(grid: Grid, reading: Reading, origin: Origin) -> pd.DataFrame:

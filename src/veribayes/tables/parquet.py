@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
 from urllib.parse import unquote
 
 import pandas as pd
@@ -14,13 +13,12 @@ from veribayes.errors import InputError
 from veribayes.tables.origin import Origin
 
 
-def read_parquet(source: Path | BinaryIO, origin: Origin) -> tuple[list[pd.Series], Origin]:
+def read_parquet(source: Path | pa.NativeFile, origin: Origin) -> tuple[list[pd.Series], Origin]:
     """The columns of a file or a folder, and their origin: the stored one, if it still holds."""
     if isinstance(source, Path):
         table = _joined(source)
         return _columns(table.schema, table.columns, origin)
-    # Arrow reads faster from a name than from Python's file.
-    with pq.ParquetFile(getattr(source, "name", source), pre_buffer=False) as file:
+    with pq.ParquetFile(source, pre_buffer=False) as file:
         schema = file.schema_arrow
         return _columns(schema, map(file.reader.read_column, range(len(schema))), origin)
 

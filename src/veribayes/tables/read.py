@@ -1,5 +1,6 @@
 """Reading a table from a file, as people really save them."""
 
+import io
 import os
 import re
 import warnings
@@ -15,7 +16,7 @@ import pyarrow as pa
 from veribayes.config.datasets import Reading
 from veribayes.errors import InputError, ModelWarning, did_you_mean
 from veribayes.tables import cells, numerals, statistical
-from veribayes.tables.archive import unpacked
+from veribayes.tables.archive import opener
 from veribayes.tables.columns import repeats
 from veribayes.tables.delimited import read_delimited
 from veribayes.tables.doubt import Doubt
@@ -74,21 +75,23 @@ def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
     origin = Origin(path.name)
     if path.is_dir():
         return _from_columns(*read_parquet(path, origin), reading)
-    with unpacked(path) as file:
+    stream = opener(path)
+    with stream() as file:
         # The first bytes tell the format, as extensions are often wrong or absent.
         start = file.read(32)
-        file.seek(0)
         if start.startswith(_PARQUET):
-            return _from_columns(*read_parquet(file, origin), reading)
+            source = file if file.seekable() else pa.BufferReader(start + file.read())
+            return _from_columns(*read_parquet(source, origin), reading)
         if kind := statistical.kind(start, path):
-            return _from_columns(statistical.read(kind, file, reading, origin), origin, reading)
+            content = io.BytesIO(start + file.read())
+            return _from_columns(statistical.read(kind, content, reading, origin), origin, reading)
         if start.startswith(_WORKBOOKS):
             from veribayes.tables.workbook import read_workbook
 
-            grid = read_workbook(file, reading, origin)
+            grid = read_workbook(io.BytesIO(start + file.read()), reading, origin)
         else:
             origin.unit = "line"
-            grid = read_delimited(file.read(), reading, path.name)
+            grid = read_delimited(stream, reading, path.name)
     quoted = unmarked(grid)
     body = table_rows(grid, reading, origin)
     written = _named(grid.names, [column for _, column in body.items()], reading, origin)
