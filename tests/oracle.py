@@ -51,3 +51,28 @@ def expectation(function, design, y, weights, mean, precision, spec, scaled=Fals
     if np.isfinite(upto):
         return integrate.quad_vec(integrand, -6, np.log(upto), epsrel=1e-11)[0][1:] / total[0], None
     return total[1:] / total[0], total[0]
+
+
+def student_grid(design, y, axes, prior_sd, sigma_prior, nu=None):
+    """A Student-t regression on a grid over its coefficients, log sigma and log(nu - 0.5).
+
+    Gives each parameter's values and the log posterior mass at each point, and each row's density.
+    """
+    grid = np.meshgrid(*axes, indexing="ij", sparse=True)
+    coefficients, log_sigma = grid[: design.shape[1]], grid[design.shape[1]]
+    values = [*coefficients, np.exp(log_sigma)]
+    log_mass = sum(stats.norm.logpdf(one, 0, prior_sd) for one in coefficients) + log_sigma
+    log_mass = log_mass + np.log(sigma_density(sigma_prior, values[-1]) + 1e-300)
+    if nu is None:
+        nu = 0.5 + np.exp(grid[-1])
+        values.append(nu)
+        gamma = stats.gamma(2, scale=10)
+        log_mass = log_mass + gamma.logpdf(nu) - gamma.logsf(0.5) + grid[-1]
+    peak = stats.t.logpdf(0, nu) - log_sigma
+
+    def row_density(row):
+        score = (y[row] - sum(map(np.multiply, design[row], coefficients))) / np.exp(log_sigma)
+        return peak - (nu + 1) / 2 * np.log1p(score**2 / nu)
+
+    log_mass = log_mass + sum(map(row_density, range(len(y))))
+    return values, log_mass + sum(np.log(axis[1] - axis[0]) for axis in axes), row_density

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from veribayes.checks import model_warnings
+from veribayes.checks.model_warnings import warnings_about
 from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
 from veribayes.errors import InputError, ModelWarning
-from veribayes.posterior.draws import Draws, LeaveOneOut
+from veribayes.posterior.loo import LeaveOneOut
+from veribayes.posterior.sampled import SampledPosterior
+from veribayes.reference.base import NoReference, Reference
 from veribayes.reference.exact import sequential
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
-from veribayes.reference.exact.stand_in import stand_in
-from veribayes.regression.design import Design
-from veribayes.regression.priors import resolve_prior
-from veribayes.regression.reduction import Reduction
+from veribayes.reference.solvers import solver_for
+from veribayes.regression.regression import Regression
+from veribayes.regression.trees import from_tree, to_tree
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
 from veribayes.tables.frames import Data, as_frame
 
@@ -34,7 +35,7 @@ type Settings = Mapping[str, Any]
 
 
 class Model:
-    """A Bayesian linear regression: a formula, its rows, and a prior resolved to numbers.
+    """A Bayesian regression: a formula, its rows, and a prior resolved to numbers.
 
     `data` is a DataFrame or a file's path. The other arguments are the config's keys of the same
     names. Bad input raises `InputError`; doubts about the model are issued as `ModelWarning`.
@@ -57,30 +58,35 @@ class Model:
             | {"weights": weights, "missing": missing, "where": where, "rows": rows}
         )
         self.interval = Interval.parse(interval or {})
-        self.design = Design.build(self.spec, as_frame(data))
-        self.reduction = Reduction.of(self.design)
-        self.prior = resolve_prior(self.spec.prior, self.design, self.reduction)
+        self.regression = Regression.build(self.spec, as_frame(data))
+        self.design, self.prior = self.regression.design, self.regression.prior
+        self._solver = solver_for(self.regression, self.interval)
         self._issued: set[str] = set()
         self._issue(self.design.notes)
 
     @property
     def parameters(self) -> list[str]:
         """The labels of everything that is estimated."""
-        return self.prior.parameters + ["nu"] * self.spec.likelihood.estimates_nu
+        return self.prior.labels
 
     @cached_property
     def warnings(self) -> list[str]:
         """Doubts about the data, the prior and the design, in plain words."""
-        if self.spec.likelihood.gaussian:
-            return self.design.notes + model_warnings.gaussian_warnings(self.design, self._gaussian)
-        found = model_warnings.student_warnings(self.design, self.reduction, self._robust[0])
-        return self.design.notes + found
+        return warnings_about(self.regression, self._solver.stand_in)
+
+    def reference(self) -> Reference:
+        """The posterior without MCMC. Raises `InputError` if there is none that can be trusted."""
+        self._issue(self.warnings)
+        if isinstance(self._reference, NoReference):
+            raise NoReference(f"{self._reference} Only the sampler can fit this model.")
+        return self._reference
 
     def exact(self) -> ExactPosterior:
-        """The posterior, without sampling. Needs a normal likelihood."""
-        self._require_gaussian("An exact posterior")
+        """The reference of a model for which that is exact."""
+        self._require_exact("An exact posterior")
         self._issue(self.warnings)
-        return ExactPosterior(self._gaussian, (self.design,), self.interval)
+        assert isinstance(self._reference, ExactPosterior)
+        return self._reference
 
     def fit(
         self,
@@ -94,45 +100,43 @@ class Model:
 
         The draws depend on `seed`, which is saved in the tree's attributes, and not on `cores`.
         """
-        from veribayes.precondition import problem_for
         from veribayes.sampling.nuts import sample
+        from veribayes.sampling.problem import Problem
 
         settings = Sampler.parse(sampler)
         settings.check_size(len(self.parameters))
         call = Call.parse({"seed": secrets.randbits(32) if seed is None else seed, "cores": cores})
-        self._issue(self.warnings)  # an improper posterior stops here
-        problem = problem_for(self.design, self.reduction, *self._robust, settings.parameterization)
+        guide = self._solver.guide  # an improper posterior stops here
+        self._issue(self.warnings)
+        problem = Problem(self.regression, guide if settings.parameterization == "fast" else None)
         draws, statistics = sample(problem, settings, call.seed, call.cores, progress)
-        tree = draws.to_tree(self.prior, self.spec, statistics)
-        tree.attrs = {"formula": self.spec.formula, "seed": call.seed, **settings.model_dump()}
+        tree = to_tree(draws, self.spec.formula, statistics)
+        tree.attrs |= {"seed": call.seed, **settings.model_dump()}
         return tree
 
-    def check(self, draws: "xr.DataTree") -> "Check":
-        """Hold any sampler's draws of this model to the exact posterior and the diagnostics."""
+    def posterior(self, draws: "xr.DataTree") -> SampledPosterior:
+        """What `reference` answers, from any sampler's draws of this model."""
+        arrays = from_tree(draws, self.prior, self.spec.formula)
+        return SampledPosterior(self.regression, arrays, self.interval)
+
+    def check(self, draws: "xr.DataTree", *, fits: int = 1) -> "Check":
+        """Hold any sampler's draws of this model to the reference and the diagnostics.
+
+        If this is one of many `fits`, their number keeps chance from failing some of them.
+        """
         from veribayes.checks.verdict import check_draws
 
-        arrays = self.read_draws(draws)
         divergences = int(np.sum(getattr(getattr(draws, "sample_stats", None), "diverging", 0)))
-        exact = self._gaussian if self.spec.likelihood.gaussian else None
-        check = check_draws(arrays, divergences, self.design, self.prior, exact, self.interval)
+        check = check_draws(self.posterior(draws), divergences, self._reference, fits)
         return replace(check, warnings=self.warnings)
 
-    def predict(self, draws: "xr.DataTree", new: Data) -> pd.DataFrame:
-        """The columns of `exact().predict`, from draws."""
-        arrays, rows = self.read_draws(draws), as_frame(new)
-        predicted = arrays.predict(self.design, rows, self.interval)
-        if self._gaussian.noise.tail_index <= 2:  # draws give a number even where there is none
-            moments = ["mean", "mean_sd", "sd"]
-            exact = ExactPosterior(self._gaussian, (self.design,), self.interval).predict(rows)
-            known = exact[moments].to_numpy()
-            predicted[moments] = np.where(np.isfinite(known), predicted[moments], known)
-        return predicted
+    def predict(self, draws: "xr.DataTree", new: Data | None = None) -> pd.DataFrame:
+        """Short for `posterior(draws).predict(new)`."""
+        return self.posterior(draws).predict(new)
 
     def loo(self, draws: "xr.DataTree") -> LeaveOneOut:
-        """Leave-one-out from draws, by Pareto-smoothed importance sampling."""
-        from veribayes.checks.psis import psis_loo
-
-        return psis_loo(self.design, self.read_draws(draws))
+        """Short for `posterior(draws).loo()`, which is by Pareto-smoothed importance sampling."""
+        return self.posterior(draws).loo()
 
     def sequential(self, steps: Sequence[int] | None = None) -> "xr.Dataset":
         """The posterior after each row: `mean`, `sd`, `log_score` and `proper`. n = 0 is the prior.
@@ -142,7 +146,7 @@ class Model:
         """
         import xarray as xr
 
-        self._require_gaussian("Sequential learning")
+        self._require_exact("Sequential learning")
         if steps is None:
             path = sequential.default_path(self.design, self.prior)
         else:
@@ -159,48 +163,42 @@ class Model:
         )
 
     def sensitivity(self) -> Sensitivity:
-        """How the exact posterior moves as the prior is widened and narrowed."""
-        self._require_gaussian("Prior sensitivity")
-        return prior_sensitivity(self._gaussian, self.interval)
+        """How the reference moves as the prior is widened and narrowed."""
+        return prior_sensitivity(self.reference())
 
     def to_pymc(self) -> "pm.Model":
         """The plain PyMC model on the raw rows, to read or extend."""
-        from veribayes.sampling.graph import build
-        from veribayes.sampling.problem import Problem
+        from veribayes.sampling.textbook import textbook_model
 
-        return build(Problem.plain(self.design, self.prior))
-
-    def read_draws(self, draws: "xr.DataTree") -> Draws:
-        """A tree's draws as plain arrays, in the order of this model's terms."""
-        return Draws.from_tree(draws, self.prior, self.spec)
+        return textbook_model(self.regression)
 
     @cached_property
-    def _gaussian(self) -> Solution:
-        solution = Solution(self.reduction, self.prior)
-        if solution.noise.tail_index < 0.2:  # its quantiles would overflow
+    def _reference(self) -> Reference | NoReference:
+        try:
+            reference = self._solver.reference
+        except NoReference as reason:
+            return reason
+        if isinstance(reference, ExactPosterior):
+            reference.review = self._review
+        return reference
+
+    def _review(self, regression: Regression, solution: Solution) -> None:
+        """Warn of whatever further rows bring, as a refit would."""
+        self._issue(warnings_about(regression, solution), stacklevel=4)
+
+    def _require_exact(self, feature: str) -> None:
+        if not self.spec.exact:
             raise InputError(
-                "The posterior is all but improper: too few rows are left to bound sigma under so "
-                "vague a prior. Add rows, or use `half_normal` or `known`."
-            )
-        return solution
-
-    @cached_property
-    def _robust(self) -> tuple[Solution, float]:
-        return stand_in(self.design, self._gaussian)
-
-    def _require_gaussian(self, feature: str) -> None:
-        if not self.spec.likelihood.gaussian:
-            raise InputError(
-                f"{feature} needs a normal likelihood. Use `fit` for a Student-t model."
+                f"{feature} needs a normal likelihood. This model has `reference()` and `fit()`."
             )
 
-    def _issue(self, messages: list[str]) -> None:
+    def _issue(self, messages: list[str], stacklevel: int = 3) -> None:
         for message in messages:
             if message not in self._issued:
                 self._issued.add(message)
-                warnings.warn(message, ModelWarning, stacklevel=3)
+                warnings.warn(message, ModelWarning, stacklevel=stacklevel)
 
     def __repr__(self) -> str:
-        heading = f"{self.spec.formula}: {len(self.design):,} rows, {self.spec.likelihood.family}"
-        lines = [f"  {name} ~ {text}" for name, text in self.prior.describe().items()]
-        return "\n".join([f"Model {heading} noise", *lines])
+        heading = f"{self.spec.formula}: {len(self.design):,} rows, {self.regression.family.title}"
+        lines = [f"  {one.label} ~ {one.prior}" for one in self.prior.statements()]
+        return "\n".join([f"Model {heading}", *lines])

@@ -5,6 +5,7 @@ import pytest
 from support import FLAT, JEFFREYS, prior, random_table, versicolor
 
 import veribayes as vb
+from veribayes.regression.reduction import Reduction
 
 
 @pytest.fixture
@@ -53,10 +54,12 @@ def test_a_missing_jacobian_fails_at_five_rows():
     assert vb.Model(formula, table, prior(FLAT, FLAT)).check(wrong).verdict == "fail"
 
 
-def test_a_fault_in_the_reduction_fails_though_both_sides_share_it(regression):
-    faulty = replace(regression.reduction, triangle=regression.reduction.triangle * 1.01)
+def test_a_fault_in_the_reduction_fails_though_both_sides_share_it(monkeypatch):
+    right = Reduction.of
+    monkeypatch.setattr(
+        Reduction, "of", lambda rows: replace(right(rows), triangle=right(rows).triangle * 1.01)
+    )
     other = vb.Model(*random_table(0, 40, 4))
-    other.reduction = faulty
     check = other.check(other.exact().sample(seed=1))
     assert check.verdict == "fail"
     assert "raw rows" in check.messages[0]
@@ -78,8 +81,19 @@ def test_a_broken_or_stuck_chain_fails(regression, draws, value):
 
 def test_terms_are_matched_by_label(regression, draws):
     assert regression.check(draws.isel(term=[4, 3, 2, 1, 0], chain=[0])).verdict == "pass"
-    with pytest.raises(vb.InputError, match="These draws are of"):
-        versicolor().check(draws)
+    with pytest.raises(vb.InputError, match="These draws are of Intercept, x0"):
+        versicolor().check(draws.posterior)
+
+
+def test_hundreds_of_healthy_coefficients_pass_and_one_slow_one_does_not():
+    wide = vb.Model(*random_table(0, 1000, 499))
+    draws = wide.fit(seed=1)
+    check = wide.check(draws)
+    assert check.verdict == "pass"
+    assert check.statistics["tests"] < 10 * 500
+    drifting = draws.posterior["coef"].values[0, :, 7]
+    drifting += 0.6 * drifting.std()
+    assert any("R-hat" in message for message in wide.check(draws).messages)
 
 
 def test_rounding_on_timestamps_is_no_failure():

@@ -104,7 +104,7 @@ def test_quadrature_agrees_with_the_closed_form(count):
     formula, table = random_table(count, min(count, 1000))
     small = vb.Model(formula, table, prior(normal(2), inverse_gamma(1.5, 1), scaled_by_sigma=True))
     # The same rows over and over scale the triangle by a root.
-    triangle = small.reduction.triangle * np.sqrt(count / len(table))
+    triangle = small.regression.reduction.triangle * np.sqrt(count / len(table))
     closed = Solution(Reduction(triangle, count), small.prior)
     integrated = Solution(closed.reduction, small.prior)
     integrated.noise = IntegratedNoise(closed.spectrum, small.prior.sigma)

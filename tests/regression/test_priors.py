@@ -10,7 +10,10 @@ YEARS = {"year": range(2001, 2011), "y": [16.4, 8.7, 4.3, 0.6, 0.2, 1.3, 3.6, 9.
 
 
 def covariance(regression):
-    return regression.prior.covariance_root @ regression.prior.covariance_root.T
+    return (
+        regression.prior.coefficients.covariance_root
+        @ regression.prior.coefficients.covariance_root.T
+    )
 
 
 def test_a_written_prior_is_not_centred_behind_the_users_back():
@@ -25,7 +28,7 @@ def test_a_written_prior_is_not_centred_behind_the_users_back():
 def test_auto_in_numbers():
     regression, at_mean = model("y ~ x", x=X, y=Y), np.array([1, 3])
     assert np.sqrt(covariance(regression)[1, 1]) == pytest.approx(1.9365, abs=5e-5)
-    assert at_mean @ regression.prior.mean == pytest.approx(4)
+    assert at_mean @ regression.prior.coefficients.mean == pytest.approx(4)
     assert np.sqrt(at_mean @ covariance(regression) @ at_mean) == pytest.approx(3.0619, abs=5e-5)
     assert regression.prior.sigma.rate == pytest.approx(0.8165, abs=5e-5)
 
@@ -71,7 +74,7 @@ def test_scaling_every_weight_changes_only_sigma():
 def test_a_columns_prior_beats_its_terms():
     priors = prior(normal(1), known(1), terms={"g[T.c]": normal(3), "g": normal(2), "x : g": FLAT})
     regression = model("y ~ g + g:x", priors, g=list("abcabc"), x=range(6), y=[1, 3, 2, 5, 4, 9])
-    assert_allclose(regression.prior.marginals()[1], [1, 2, 3, np.inf, np.inf, np.inf])
+    assert_allclose(regression.prior.coefficients.marginals()[1], [1, 2, 3, np.inf, np.inf, np.inf])
 
 
 @pytest.mark.parametrize(

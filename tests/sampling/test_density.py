@@ -1,4 +1,4 @@
-"""The fast model is the textbook model in other coordinates."""
+"""The model that is sampled is the textbook model in other coordinates."""
 
 import numpy as np
 import oracle
@@ -8,8 +8,9 @@ from scipy import stats
 from support import FLAT, JEFFREYS, PROPER_SIGMAS, STUDENT, known, normal, prior, random_table
 
 import veribayes as vb
-from veribayes.precondition import problem_for
-from veribayes.sampling.graph import build, free_values
+from veribayes.reference.solvers import solver_for
+from veribayes.sampling.graph import build
+from veribayes.sampling.problem import Problem
 
 MIXED = {"x0": FLAT, "x1": normal(0.5, -0.2)}
 CASES = [
@@ -24,46 +25,47 @@ CASES = [
 ]
 
 
-def evaluator(model):
-    function = model.compile_logp(mode="FAST_COMPILE")
-    coefficients, *scalars = (value.name for value in free_values(model))
+def textbook_density(model):
+    """Of the parameters as they are printed."""
+    plain = model.to_pymc()
+    function = plain.compile_logp(jacobian=False, mode="FAST_COMPILE")
+    names = {rv.name: plain.rvs_to_values[rv].name for rv in plain.free_RVs}
 
-    def evaluate(position):
-        size = len(position) - len(scalars)
-        return function(
-            {coefficients: position[:size], **dict(zip(scalars, position[size:], strict=True))}
-        )
+    def evaluate(columns):
+        free, places = model.prior.unconstrain(columns[None])[0], model.prior.places
+        return function({value: free[places[name][1]].squeeze() for name, value in names.items()})
 
     return evaluate
 
 
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
-def test_fast_equals_plain_up_to_the_change_of_coordinates(seed, case):
+def test_each_parameterization_is_the_textbook_model_up_to_a_constant(seed, case):
     priors, likelihood, rows = case
-    regression = vb.Model(*random_table(seed, rows), priors, likelihood, weights="w")
-    problem = problem_for(regression.design, regression.reduction, *regression._robust, "fast")
-    fast, plain = evaluator(build(problem)), evaluator(regression.to_pymc())
-
-    def textbook(positions):
-        values = problem.draws(positions[None]).parameters(regression.prior, regression.spec)
-        return np.hstack([values.iloc[:, :3], np.log(values.iloc[:, 3:])])
-
-    size = len(problem.start)
-    constant = np.linalg.slogdet(problem.coordinates.basis)[1]
-    for position in np.random.default_rng(seed).normal(0, 1.5, (4, size)):
-        steps = 1e-5 * np.eye(size)
-        jacobian = (textbook(position + steps) - textbook(position - steps)) / 2e-5
-        expected = plain(textbook(position[None])[0]) + np.linalg.slogdet(jacobian)[1]
-        assert_allclose(fast(position) + constant, expected, atol=1e-6)
+    model = vb.Model(*random_table(seed, rows), priors, likelihood, weights="w")
+    textbook = textbook_density(model)
+    for guide in (solver_for(model.regression, model.interval).guide, None):
+        problem = Problem(model.regression, guide)
+        sampled = build(problem.structure, problem.numbers).compile_logp(mode="FAST_COMPILE")
+        gaps, steps = [], 1e-5 * np.eye(problem.size)
+        for position in np.random.default_rng(seed).normal(0, 1.5, (4, problem.size)):
+            here, ahead, behind = (
+                problem.draws(moved[None]).columns
+                for moved in (position, position + steps, position - steps)
+            )
+            jacobian = (ahead - behind) / 2e-5
+            used = jacobian.any(axis=1)  # a known scalar's coordinate is standard normal
+            expected = textbook(here[0]) + np.linalg.slogdet(jacobian[used])[1]
+            gaps.append(sampled({"position": position}) - expected + (position**2 @ ~used) / 2)
+        assert_allclose(gaps, gaps[0], atol=1e-6, rtol=0)
 
 
 @pytest.mark.parametrize("sigma", PROPER_SIGMAS)
-def test_plain_is_the_model_as_written(sigma):
+def test_the_textbook_model_is_the_model_as_written(sigma):
     formula, table = random_table(0, 7, 1)
-    plain = evaluator(vb.Model(formula, table, prior(normal(2, 1), sigma), weights="w").to_pymc())
+    plain = textbook_density(vb.Model(formula, table, prior(normal(2, 1), sigma), weights="w"))
     expected = (
         stats.norm.logpdf(table["y"], 0.3 - 0.4 * table["x0"], 1.7 / np.sqrt(table["w"])).sum()
         + stats.norm.logpdf([0.3, -0.4], 1, 2).sum()
-        + np.log(1.7 * oracle.sigma_density(sigma, 1.7))
+        + np.log(oracle.sigma_density(sigma, 1.7))
     )
-    assert plain(np.array([0.3, -0.4, np.log(1.7)])) == pytest.approx(expected)
+    assert plain(np.array([0.3, -0.4, 1.7])) == pytest.approx(expected)

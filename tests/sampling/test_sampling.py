@@ -9,7 +9,7 @@ from support import IRIS, half_normal, known, model, normal, prior, random_table
 
 import veribayes as vb
 from veribayes.config.analyses import Sampler
-from veribayes.precondition import coordinates_from
+from veribayes.regression.trees import to_tree
 from veribayes.sampling.nuts import sample
 from veribayes.sampling.problem import Problem
 
@@ -37,16 +37,15 @@ def test_both_modes_are_found():
 
 def test_a_wrong_preconditioner_costs_only_speed():
     regression = versicolor()
-    right = coordinates_from(regression.exact().solution, 1.0)
-    wrong = replace(
-        right,
-        offset=right.offset + np.array([0.5, -0.1]),
-        basis=right.basis @ np.array([[2, 0.3], [0, 0.5]]),
-        warp=right.warp * 1.3,
+    right = regression.exact().guide
+    directions = replace(
+        right.directions,
+        offset=right.directions.offset + np.array([0.5, -0.1]),
+        basis=right.directions.basis @ np.array([[2, 0.3], [0, 0.5]]),
     )
-    problem = Problem.fast(regression.design, regression.reduction, regression.prior, wrong)
-    draws, _ = sample(problem, Sampler(draws=4000), seed=1)
-    assert regression.check(draws.to_tree(regression.prior, regression.spec)).verdict == "pass"
+    wrong = replace(right, directions=directions, quantiles=right.quantiles * 1.3)
+    draws, _ = sample(Problem(regression.regression, wrong), Sampler(draws=4000), seed=1)
+    assert regression.check(to_tree(draws, regression.spec.formula)).verdict == "pass"
 
 
 def test_draws_depend_on_the_seed_and_not_on_cores():

@@ -14,7 +14,7 @@ from veribayes.studies.replicates import rank_replicates
 
 def ranks(regression, replicates, truth=None):
     sampler = Sampler(tune=200, thin=4)
-    return rank_replicates(regression.design, regression.prior, sampler, 1, replicates, truth)
+    return rank_replicates(regression.regression, sampler, 1, replicates, truth)
 
 
 def test_iris_is_calibrated():
@@ -30,7 +30,8 @@ def test_student_t_is_calibrated():
 
 def test_a_wrong_model_fails():
     regression = versicolor(prior(normal(1), half_normal(1)), rows=list(range(5)))
-    assert judge(ranks(regression, range(200), regression.prior.widened(3))).verdict == "fail"
+    wider = regression.prior.replacing(regression.prior.coefficients.widened(3))
+    assert judge(ranks(regression, range(200), wider)).verdict == "fail"
 
 
 def test_the_split_does_not_matter():
@@ -40,7 +41,9 @@ def test_the_split_does_not_matter():
 
 def test_failed_replicates_are_counted():
     regression = versicolor()
-    noiseless = replace(regression.prior, sigma=Known(value=1e-200))
+    noiseless = regression.prior.replacing(
+        replace(regression.prior.noise, prior=Known(value=1e-200))
+    )
     mixed = pd.concat(
         [ranks(regression, range(30)), ranks(regression, range(30, 32), noiseless)],
         ignore_index=True,

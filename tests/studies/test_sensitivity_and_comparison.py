@@ -16,6 +16,7 @@ def candidate(formula, rows=(0, 1, 2, 3), priors=None):
     return Candidate(
         formula,
         design.response_name,
+        exact.loo().of,
         table,
         exact.log_evidence,
         regression.prior.from_data,
@@ -52,7 +53,8 @@ def test_a_transformed_response_gets_its_jacobian(response, gain):
     transformed = candidate(f"{response} ~ x", rows=(3, 1, 0, 2))
     table, notes = compare([candidate("y ~ x"), transformed])
     row = table.set_index("analysis").loc[transformed.name]
-    assert row["elpd_loo"] - transformed.pointwise["elpd"].sum() == pytest.approx(gain, abs=5e-7)
+    assert row["elpd_loo"] == pytest.approx(transformed.pointwise["elpd"].sum())
+    assert transformed.pointwise["log_jacobian"].sum() == pytest.approx(gain, abs=5e-7)
     assert row["log_evidence"] - transformed.log_evidence == pytest.approx(gain, abs=5e-7)
     assert any("taken from the data" in note for note in notes)
 

@@ -1,4 +1,4 @@
-"""Test draws against the exact posterior, each discrepancy in units of its Monte Carlo error."""
+"""Test draws against a reference, each discrepancy in units of its Monte Carlo error."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,13 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.posterior.draws import Draws
-from veribayes.reference.exact.noise import KnownNoise
-from veribayes.reference.exact.solution import Solution
-from veribayes.regression.design import blocks
+from veribayes.reference.base import Reference
+from veribayes.regression.draws import Draws
 
 LEVEL = 1e-4
 """The chance that any test rejects correct draws."""
 _FEWEST_DRAWS = 8  # an ESS estimate cannot be trusted to go below this
+_MOST_PAIRED = 64  # past this, products are of so many projections, or their number would soar
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Agreement:
     joint: float
     """The worst error among the whitened scores' means, squares and products."""
     tests: int
+    threshold: float
     shift: Array
     """The mean of each parameter's normal scores."""
     width: Array
@@ -35,54 +35,58 @@ class Agreement:
     def worst(self) -> float:
         return float(np.abs([*self.location, *self.spread, self.joint]).max())
 
-    @property
-    def threshold(self) -> float:
-        return float(-special.ndtri(LEVEL / 2 / self.tests))
 
+def measure_agreement(draws: Draws, reference: Reference, fits: int = 1) -> Agreement:
+    """`fits` is the number of checks that share the level."""
+    marginal, whitened = _normal_scores(draws, reference), reference.whiten(draws)
 
-def measure_agreement(draws: Draws, solution: Solution) -> Agreement:
-    marginal = _normal_scores(draws, solution)
-    whitened = solution.whiten(draws.coefficients, draws.sigma)
-    whitened = np.hstack([np.clip(whitened, -1e6, 1e6), marginal[:, whitened.shape[1] :]])
-    location, spread, _ = _moment_errors(draws, marginal)
-    joint_location, joint_spread, effective = _moment_errors(draws, whitened)
+    def moment_errors(scores: Array) -> tuple[Array, Array, Array]:
+        return _moment_errors(draws, scores, whitened.effective_points)
+
+    location, spread, _ = moment_errors(marginal)
+    joint_location, joint_spread, effective = moment_errors(whitened.scores)
+    paired = whitened.scores
+    if paired.shape[1] > _MOST_PAIRED:
+        turn = np.random.default_rng(0).standard_normal((paired.shape[1], _MOST_PAIRED))
+        paired = paired @ np.linalg.qr(turn).Q
+        *projected, effective = moment_errors(paired)
+        joint_spread = np.concatenate([joint_spread, *projected])
+    products = (paired.T @ paired / len(paired) - whitened.product_mean) / whitened.product_sd
     # A product of two scores mixes at least as fast as the slower one's square.
     pairs = np.triu_indices(len(effective), 1)
-    products = (whitened.T @ whitened / len(whitened))[pairs]
-    joint_products = _mean_error(products, np.minimum.outer(effective, effective)[pairs])
+    joint_products = _mean_error(products[pairs], np.minimum.outer(effective, effective)[pairs])
     joint = np.concatenate([joint_location, joint_spread, joint_products])
+    tests = 2 * len(location) + len(joint)
     return Agreement(
         location,
         spread,
         float(np.abs(joint).max()),
-        tests=2 * len(location) + len(joint),
+        tests,
+        threshold=float(-special.ndtri(LEVEL / 2 / tests / fits)),
         shift=marginal.mean(axis=0),
         width=marginal.std(axis=0),
     )
 
 
-def _normal_scores(draws: Draws, solution: Solution) -> Array:
-    """Each draw through its exact CDF and the normal quantile, so heavy tails do no harm."""
-    size = draws.coefficients.shape[1]
-    mixture = solution.marginals(np.eye(size))
-    rows = blocks(len(draws.sigma), max(1_000_000 // mixture.location.size, 1))
-    levels = np.vstack([mixture.cdf(draws.coefficients[some]) for some in rows])
-    if not isinstance(solution.noise, KnownNoise):
-        levels = np.column_stack([levels, solution.noise.cdf(draws.sigma)])
-    return np.asarray(special.ndtri(np.clip(levels, 1e-12, 1 - 1e-12)))
+def _normal_scores(draws: Draws, reference: Reference) -> Array:
+    parts = reference.marginals()
+    columns = np.split(draws.columns, np.cumsum([len(part.mean) for part in parts])[:-1], axis=1)
+    return np.hstack([part.normal_scores(x) for part, x in zip(parts, columns, strict=True)])
 
 
-def _moment_errors(draws: Draws, scores: Array) -> tuple[Array, Array, Array]:
-    """Errors of the mean and the mean square of each column, and the ESS of the squares."""
-    effective, effective_squares = (
+def _moment_errors(draws: Draws, scores: Array, points: float) -> tuple[Array, Array, Array]:
+    """Errors of the mean and the mean square of each column, and the ESS of the squares.
+
+    The reference has the error of so many `points`, which adds to that of the draws.
+    """
+
+    def effective_count(values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            count = np.nan_to_num(array_stats.ess(draws.by_chain(values), 0, 1, method="mean"))
         # Antithetic chains have an ESS above their length, but it is poorly estimated.
-        np.clip(
-            np.nan_to_num(array_stats.ess(draws.by_chain(values), 0, 1, method="mean")),
-            _FEWEST_DRAWS,
-            len(values),
-        )
-        for values in (scores, scores**2)
-    )
+        return np.asarray(1 / (1 / np.clip(count, _FEWEST_DRAWS, len(values)) + 1 / points))
+
+    effective, effective_squares = effective_count(scores), effective_count(scores**2)
     # Wilson and Hilferty's cube root takes the skew out of a chi-square.
     variance = 2 / (9 * effective_squares)
     spread = (np.cbrt(np.mean(scores**2, axis=0)) - 1 + variance) / np.sqrt(variance)

@@ -7,26 +7,24 @@ from veribayes.arrays import Array
 from veribayes.checks.odd_rows import odd_rows
 from veribayes.errors import listing
 from veribayes.reference.exact.solution import Solution
-from veribayes.reference.exact.stand_in import collapsing_nu
 from veribayes.regression.design import Design
 from veribayes.regression.reduction import Reduction, dependent_columns, null_space
+from veribayes.regression.regression import Regression
 
 LEVEL = 1e-3
 """The chance that each test warns about a healthy fit."""
 _NEARLY_SINGULAR = 0.07  # a singular value of standardised columns; a correlation of 0.995
 
 
-def gaussian_warnings(design: Design, solution: Solution) -> list[str]:
+def warnings_about(regression: Regression, stand_in: Solution) -> list[str]:
+    """`stand_in` is the posterior, or a Gaussian linear one that is close to it."""
+    design, exact = regression.design, regression.spec.exact
     return [
-        *(_coefficient_conflict(solution) or _sigma_conflict(solution)),
-        *_collinearity(design, solution.reduction),
-        *odd_rows(design, solution, LEVEL),
+        *design.notes,
+        *(_coefficient_conflict(stand_in) or (_sigma_conflict(stand_in) if exact else [])),
+        *_collinearity(design, regression.reduction),
+        *(odd_rows(design, stand_in, LEVEL) if exact else []),
     ]
-
-
-def student_warnings(design: Design, reduction: Reduction, stand_in: Solution) -> list[str]:
-    ties = _ties(design, stand_in) if design.spec.likelihood.estimates_nu else []
-    return [*_coefficient_conflict(stand_in), *_collinearity(design, reduction), *ties]
 
 
 def _coefficient_conflict(solution: Solution) -> list[str]:
@@ -46,12 +44,14 @@ def _coefficient_conflict(solution: Solution) -> list[str]:
     sd = spectrum.signal_sd(np.array(sigma))[measured]
     surprise = spectrum.signal[measured] / sd
     # The score test for moving each coefficient's prior mean.
-    pull = spectrum.inverse_basis[measured][:, ~prior.flat].T * (spectrum.gain[measured] / sd)
+    pull = spectrum.inverse_basis[measured][:, ~prior.coefficients.flat].T * (
+        spectrum.gain[measured] / sd
+    )
     scores = np.abs(pull @ surprise) / np.maximum(np.linalg.norm(pull, axis=1), 1e-300)
     limit = -special.ndtri(LEVEL / 4 / len(scores))
     if scores.max() < limit and special.chdtrc(len(surprise), surprise @ surprise) > LEVEL / 2:
         return []
-    names = np.array(prior.terms)[~prior.flat][scores >= min(limit, scores.max())]
+    names = np.array(prior.terms)[~prior.coefficients.flat][scores >= min(limit, scores.max())]
     return [
         f"The prior on {listing(f"'{name}'" for name in names)} conflicts with the data, which lie "
         f"{scores.max():.1f} sd from what it expects. The estimates are pulled away from the data. "
@@ -104,13 +104,4 @@ def _collinearity(design: Design, reduction: Reduction) -> list[str]:
     return [
         f"The columns {named(involved)} are nearly collinear. Their separate effects are "
         "poorly determined, though predictions may be sound. Drop one, or combine them."
-    ]
-
-
-def _ties(design: Design, solution: Solution) -> list[str]:
-    if collapsing_nu(design, solution.prior) < 0.2:
-        return []
-    return [
-        f"Many rows share one value of {design.response_name}. Student-t noise with a small nu "
-        "could fit just those, with sigma near zero. Fix `nu`, or use a normal likelihood."
     ]

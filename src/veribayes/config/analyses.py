@@ -9,7 +9,6 @@ from veribayes.config.base import Count, Positive, Section
 from veribayes.config.priors import PriorSpec
 from veribayes.errors import InputError
 
-NU_PRIOR = {"shape": 2.0, "rate": 0.1}
 FigureName = Literal[
     "fit", "posterior", "model", "predictive", "trace", "sensitivity", "steps", "paths"
 ]
@@ -28,21 +27,13 @@ class Likelihood(Section):
     """The distribution of the noise."""
 
     family: Literal["normal", "student_t"] = "normal"
-    """`student_t` resists outliers, and has no exact posterior."""
+    """`student_t` resists outliers."""
     nu: Positive | None = None
-    """Degrees of freedom of `student_t`. Default: estimated, under Gamma(shape 2, rate 0.1)."""
-
-    @property
-    def gaussian(self) -> bool:
-        return self.family == "normal"
-
-    @property
-    def estimates_nu(self) -> bool:
-        return not self.gaussian and self.nu is None
+    """Degrees of freedom of `student_t`. Default: estimated, under Gamma(2, 0.1) above 0.5."""
 
     @model_validator(mode="after")
     def _nu_needs_student_t(self) -> Self:
-        if self.gaussian and self.nu is not None:
+        if self.family != "student_t" and self.nu is not None:
             raise ValueError("`nu` belongs to `family: student_t`.")
         return self
 
@@ -108,7 +99,7 @@ class ModelSpec(Section):
     @property
     def exact(self) -> bool:
         """Whether the posterior is known exactly, and not only to within a stated error."""
-        return self.likelihood.gaussian
+        return self.likelihood.family == "normal"
 
 
 def _on_or_off(raw: Any) -> str:
@@ -126,11 +117,11 @@ class Analysis(ModelSpec):
         Annotated[Sampler, Tag("<on>")] | Annotated[Literal[False], Tag("<off>")],
         Discriminator(_on_or_off),
     ] = Sampler()
-    """How NUTS runs. `false` gives the exact posterior alone."""
+    """How NUTS runs. `false` gives the posterior without MCMC alone."""
     sequential: bool = False
     """Also compute the posterior after each row."""
     sensitivity: bool = True
-    """Widen and narrow the prior of a Gaussian model, and report what moves."""
+    """Widen and narrow the prior, and report what moves."""
     predict: str | None = None
     """A dataset of new rows to predict."""
     figures: list[FigureName] | None = None
@@ -142,9 +133,7 @@ class Analysis(ModelSpec):
         return bool(self.sampler) and not self.exact
 
     @model_validator(mode="after")
-    def _student_t_needs_draws(self) -> Self:
-        if not self.likelihood.gaussian and not self.sampler:
-            raise ValueError("a `student_t` model has no exact posterior, so it needs a `sampler`.")
-        if not self.likelihood.gaussian and self.sequential:
+    def _supported(self) -> Self:
+        if self.sequential and not self.exact:
             raise ValueError("`sequential` needs a normal likelihood.")
         return self

@@ -1,120 +1,158 @@
-"""One-dimensional distributions, many at a time: their quantiles and intervals."""
+"""The posterior of several quantities, each taken alone: from a formula, or from points."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.regression.student import student_log_density
+from veribayes.posterior.mixtures import Distribution, interval_of
+
+SUMMARY = ["mean", "sd", "lower", "median", "upper", "p_positive"]
+_VALUES_AT_ONCE = 20_000
+_KERNELS, _KERNEL_REACH = 500, 30
 
 
-class Distribution(Protocol):
-    """A batch of distributions. Arguments broadcast against the batch, on the last axis."""
+class Marginals(ABC):
+    """A batch of quantities. `x` has the batch on its last axis."""
 
+    mean: Array
+    """nan where it does not exist."""
+    sd: Array
+    """inf where it does not exist."""
+    _resolution = 1e-12
+    """The smallest tail probability that the CDF can tell."""
+
+    @abstractmethod
     def cdf(self, x: Array) -> Array: ...
+    @abstractmethod
     def pdf(self, x: Array) -> Array: ...
-    def quantile(self, probability: Array) -> Array: ...
+    @abstractmethod
+    def quantile(self, probability: float) -> Array: ...
+    @abstractmethod
+    def interval(self, interval: Interval) -> tuple[Array, Array]: ...
+
+    def probability_above(self, value: float) -> Array:
+        return np.asarray(np.clip(1 - self.cdf(np.full(len(self.mean), value)), 0, 1))
+
+    def normal_scores(self, x: Array) -> Array:
+        """Each row of `x` through the CDF and the normal quantile, so heavy tails do no harm."""
+        rows = max(_VALUES_AT_ONCE // x.shape[1], 1)
+        levels = np.vstack([self.cdf(x[start : start + rows]) for start in range(0, len(x), rows)])
+        return np.asarray(special.ndtri(np.clip(levels, self._resolution, 1 - self._resolution)))
+
+    def summary(self, interval: Interval) -> pd.DataFrame:
+        lower, upper = self.interval(interval)
+        values = (self.mean, self.sd, lower, self.quantile(0.5), upper, self.probability_above(0))
+        return pd.DataFrame(dict(zip(SUMMARY, values, strict=True)))
 
 
-@dataclass(frozen=True)
-class Mixture:
-    """Mixtures of normals or Student-ts. `location` and `scale` are (component, batch)."""
-
-    weights: Array
-    location: Array
-    scale: Array
-    dof: float = np.inf
+@dataclass
+class Analytic(Marginals):
+    distribution: Distribution
+    mean: Array
+    sd: Array
+    positive: bool = False
+    """Whether the distribution is defined only above zero."""
 
     def cdf(self, x: Array) -> Array:
-        z = (x[..., None, :] - self.location) / self.scale
-        below = special.ndtr(z) if np.isinf(self.dof) else special.stdtr(self.dof, z)
-        return np.asarray(self.weights @ below)
+        return self.distribution.cdf(x)
 
     def pdf(self, x: Array) -> Array:
-        z = (x[..., None, :] - self.location) / self.scale
-        return np.asarray(self.weights @ (np.exp(student_log_density(z, self.dof)) / self.scale))
+        return self.distribution.pdf(x)
 
-    def quantile(self, probability: Array) -> Array:
-        heaviest = self.weights.argmax()
-        centre, scale = self.location[heaviest], self.scale[heaviest]
-        standard = special.stdtrit(self.dof, probability)
-        if len(self.weights) == 1:
-            return np.asarray(centre + scale * standard)
-        unit = Mixture(self.weights, (self.location - centre) / scale, self.scale / scale, self.dof)
-        spread = np.sqrt(self.weights @ np.minimum(unit.scale**2 + unit.location**2, 100))
+    def quantile(self, probability: float) -> Array:
+        return self.distribution.quantile(np.array([probability]))
 
-        def cdf_and_pdf(x: Array) -> tuple[Array, Array]:  # asinh tames heavy tails
-            return unit.cdf(np.sinh(x)), unit.pdf(np.sinh(x)) * np.cosh(x)
+    def interval(self, interval: Interval) -> tuple[Array, Array]:
+        return interval_of(self.distribution, interval)
 
-        start = np.arcsinh(self.weights @ unit.location + spread * standard)
-        return np.asarray(centre + scale * np.sinh(invert(cdf_and_pdf, probability, start, 100)))
+    def probability_above(self, value: float) -> Array:
+        certain = self.positive and value <= 0
+        return np.ones(len(self.mean)) if certain else super().probability_above(value)
 
 
-def invert(
-    cdf_and_pdf: Callable[[Array], tuple[Array, Array]],
-    probability: Array,
-    start: Array,
-    reach: Any,
-) -> Array:
-    """Solve cdf(x) = probability within `reach` of `start`, by Newton's method in a bracket."""
-    x, low, high = start, start - reach, start + reach
-    target = special.ndtri(probability)
-    for _ in range(200):
-        cdf, pdf = cdf_and_pdf(x)
-        low, high = np.where(cdf < probability, x, low), np.where(cdf > probability, x, high)
-        with np.errstate(all="ignore"):  # on the probit scale a cdf is nearly a line
-            score = special.ndtri(cdf)
-            miss = np.abs(score - target)
-            newton = x - (score - target) * np.exp(student_log_density(score, np.inf)) / pdf
-        inside = (low <= newton) & (newton <= high)
-        x = np.where(inside, newton, np.where(miss < 1e-6, x, (low + high) / 2))
-        if ((miss < 1e-6) | (high - low < 1e-13 * reach)).all():
-            break
-    return x
+class Empirical(Marginals):
+    """From `values`, which are (quantity, point), and the points' `weights` if they differ.
+
+    Points give a number for any moment, so `tail_index` says which moments exist: those below it.
+    """
+
+    def __init__(
+        self,
+        values: Array,
+        weights: Array | None = None,
+        tail_index: Array | float = np.inf,
+        moments: tuple[Array, Array] | None = None,
+    ) -> None:
+        self.values, self.weights, self._resolution = values, weights, 0.1 / values.shape[1]
+        mean, sd = moments or moments_of(values, weights)
+        self.mean = np.where(tail_index > 1, mean, np.nan)
+        self.sd = np.where(tail_index > 2, sd, np.inf)
+
+    def cdf(self, x: Array) -> Array:
+        ordered, levels = self._ordered
+        below = [
+            np.interp(x[..., index], values, levels[index], left=0, right=1)
+            for index, values in enumerate(ordered)
+        ]
+        return np.stack(below, axis=-1)
+
+    def pdf(self, x: Array) -> Array:
+        """A kernel estimate whose kernels are narrow where the points are dense."""
+        knots = self._quantiles((np.arange(_KERNELS) + 0.5) / _KERNELS)
+        padded = np.pad(knots, ((0, 0), (_KERNEL_REACH,) * 2), constant_values=(-np.inf, np.inf))
+        widths = np.minimum(padded[:, -_KERNELS:] - knots, knots - padded[:, :_KERNELS])
+        gaps = np.abs(np.gradient(knots, axis=1))
+        widths = np.maximum(
+            np.minimum(widths, 3 * gaps + np.median(widths, axis=1)[:, None]), 1e-300
+        )
+        kernels = np.exp(-(((x[..., None] - knots) / widths) ** 2) / 2) / widths
+        return np.asarray(kernels.mean(axis=-1) / np.sqrt(2 * np.pi))
+
+    def quantile(self, probability: float) -> Array:
+        return self._quantiles(np.array([probability]))[:, 0]
+
+    def interval(self, interval: Interval) -> tuple[Array, Array]:
+        outside = 1 - interval.probability
+        below = np.linspace(0, outside, 201) if interval.kind == "hdi" else np.array([outside / 2])
+        lower, upper = self._quantiles(below), self._quantiles(below + interval.probability)
+        shortest = np.arange(len(lower)), (upper - lower).argmin(axis=1)
+        return lower[shortest], upper[shortest]
+
+    def probability_above(self, value: float) -> Array:
+        return np.asarray(np.average(self.values > value, axis=1, weights=self.weights))
+
+    @cached_property
+    def _ordered(self) -> tuple[Array, Array]:
+        """The values in order, and the share of the points below the middle of each."""
+        if self.weights is None:
+            count = self.values.shape[1]
+            levels = np.broadcast_to((np.arange(count) + 0.5) / count, self.values.shape)
+            return np.sort(self.values, axis=1), levels
+        order = np.argsort(self.values, axis=1)
+        shares = self.weights[order]
+        return np.take_along_axis(self.values, order, axis=1), shares.cumsum(axis=1) - shares / 2
+
+    def _quantiles(self, probabilities: Array) -> Array:
+        ordered, levels = self._ordered
+        if self.weights is not None:
+            pairs = zip(levels, ordered, strict=True)
+            return np.array([np.interp(probabilities, *pair) for pair in pairs])
+        # Sorting once and interpolating is several times faster than np.quantile.
+        last = ordered.shape[1] - 1
+        below = np.minimum((last * probabilities).astype(int), last - 1)
+        share = last * probabilities - below
+        return np.asarray((1 - share) * ordered[:, below] + share * ordered[:, below + 1])
 
 
-def interval_of(distribution: Distribution, interval: Interval) -> tuple[Array, Array]:
-    """The ends of the credible interval. An HDI is the shortest single interval."""
-    outside = 1 - interval.probability
-
-    def ends(below: Array) -> tuple[Array, Array]:
-        return distribution.quantile(below), distribution.quantile(below + interval.probability)
-
-    symmetric = isinstance(distribution, Mixture) and _symmetric(distribution)
-    if interval.kind == "equal_tailed" or symmetric:
-        return ends(np.array([outside / 2]))
-    # A scan finds the right basin when there are two modes; there the two densities are equal.
-    step = outside / 8
-    scan = (np.arange(8) + 0.5) * step
-    widths = [np.subtract(*ends(np.array([below]))[::-1]) for below in scan]
-    best = scan[np.argmin(widths, axis=0)]
-    low, high = (
-        np.maximum(best - step, 1e-9 * outside),
-        np.minimum(best + step, outside * (1 - 1e-9)),
-    )
-
-    def imbalance(below: Array) -> Array:
-        lower, upper = ends(below)
-        return np.asarray(np.log(distribution.pdf(lower) / distribution.pdf(upper)))
-
-    for _ in range(6):
-        middle = (low + high) / 2
-        rising = imbalance(middle) > 0
-        low, high = np.where(rising, low, middle), np.where(rising, middle, high)
-    at_low, at_high = imbalance(low), imbalance(high)
-    for _ in range(4):  # false position finishes what bisection would take 30 steps over
-        crossing = (at_low < 0) & (at_high > 0)
-        share = np.where(crossing, -at_low / np.where(crossing, at_high - at_low, 1), at_low < 0)
-        best = low + share * (high - low)
-        at_best = imbalance(best)
-        low, at_low = np.where(at_best < 0, [best, at_best], [low, at_low])
-        high, at_high = np.where(at_best < 0, [high, at_high], [best, at_best])
-    return ends(best)
-
-
-def _symmetric(mixture: Mixture) -> bool:
-    return bool((np.ptp(mixture.location, axis=0) <= 1e-9 * mixture.scale.min(axis=0)).all())
+def moments_of(values: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The mean and sd of each row."""
+    if weights is None:
+        return values.mean(axis=1), values.std(axis=1, ddof=1)
+    mean = values @ weights
+    return mean, np.sqrt((values - mean[:, None]) ** 2 @ weights)

@@ -1,6 +1,6 @@
 """Any number of rows, reduced to one small triangle with the same Gaussian likelihood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -75,6 +75,23 @@ class Reduction:
         residuals = (self.response - coefficients @ self.predictors.T) / sigma[:, None]
         constant = self.log_jacobian - self.count * (np.log(sigma) + np.log(2 * np.pi) / 2)
         return np.asarray(constant - (residuals**2).sum(axis=1) / 2)
+
+
+def constant_combination(design: Design, reduction: Reduction) -> Array | None:
+    """Coefficients that make the line 1 in every row, if there are any.
+
+    An intercept has them, and so have the cells of `0 + a:b`.
+    """
+    if design.right.has_intercept:
+        return np.eye(1, len(design.terms)).ravel()
+    level = Reduction.of(replace(design, response=np.ones(len(design))))
+    unit = unit_columns(level.predictors)
+    solution = np.linalg.lstsq(unit, level.response, rcond=RANK_TOLERANCE)[0]
+    # With no more rows than columns, any design can make a constant.
+    exact = np.linalg.norm(level.response - unit @ solution) < 1e-11 * level.total_weight**0.5
+    if not exact or level.rank == level.count:
+        return None
+    return np.asarray(solution / np.maximum(np.linalg.norm(level.predictors, axis=0), 1e-300))
 
 
 def unit_columns(matrix: Array) -> Array:

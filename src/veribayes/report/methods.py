@@ -4,23 +4,15 @@ from typing import Any
 
 from veribayes.config.analyses import Analysis
 from veribayes.errors import counted, listing
-from veribayes.storage.results import Results, short_name
+from veribayes.storage.results import Results
 
-_EXACT = {
-    "known": "With σ known, the posterior is normal, and was computed in closed form.",
-    "conjugate": "The posterior is Normal-Inverse-Gamma, and was computed in closed form.",
-    "quadrature": "The exact posterior was computed by integrating numerically over σ.",
-    None: "This model has no exact posterior, so estimates come from the draws.",
-}
+_AUTOMATIC = "a weakly informative joint normal, scaled to the data,"
 
 
 def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str, str]) -> str:
     model, rows = results.model, results.model["rows"]
-    noise = "normal" if analysis.likelihood.gaussian else "Student-t"
-    if analysis.likelihood.nu:
-        noise += f" (ν = {analysis.likelihood.nu:g})"
     sentences = [
-        f"We fitted the Bayesian linear regression {model['formula']}, with {noise} noise"
+        f"We fitted the Bayesian regression {model['formula']}, with {model['family']['title']}"
         + (f" and precision weights {model['weights']}" if model["weights"] else "")
         + f", to {counted(rows['used'], 'row')} of the dataset {analysis.data}"
         + (f" where {analysis.where}" if analysis.where else "")
@@ -31,7 +23,7 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
         )
         + f", using veribayes {versions['veribayes']}.",
         _priors(model),
-        _EXACT[model["method"]],
+        model["account"],
     ]
     if sampler := analysis.sampler:
         check, summary = results.record("check.json"), results.summaries["MCMC"]
@@ -53,8 +45,11 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
         if "tests" in check:
             outcome = "no disagreement" if check["agrees"] else "disagreement"
             sentences.append(
-                f"In {check['tests']:,} tests, we found {outcome} with the exact posterior."
+                f"In {check['tests']:,} tests, we found {outcome} with the {check['against']} "
+                "posterior."
             )
+        elif check["against"] == "none":
+            sentences.append("There was no independent answer to verify the draws against.")
     kind = "highest-density" if model["interval"]["kind"] == "hdi" else "equal-tailed"
     sentences.append(
         f"Intervals are {model['interval']['probability'] * 100:g}% {kind} credible intervals."
@@ -63,19 +58,16 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
 
 
 def _priors(model: dict[str, Any]) -> str:
-    prior = model["prior"]
-    *coefficients, (sigma, sigma_prior) = prior["text"].items()
+    coefficients, *others = (block["statements"] for block in model["prior"]["blocks"])
     users: dict[str, list[str]] = {}
-    for (name, text), family in zip(coefficients, prior["families"], strict=True):
-        automatic = "a weakly informative joint normal, scaled to the data,"
-        users.setdefault(automatic if family == "auto" else text, []).append(short_name(name))
+    for statement, family in zip(coefficients, model["prior"]["families"], strict=True):
+        text = _AUTOMATIC if family == "auto" else statement["prior"]
+        users.setdefault(text, []).append(statement["name"])
     parts = [
         f"{text} for {'the coefficients' if len(users) == 1 else listing(names, 6)}"
         for text, names in users.items()
     ]
-    known = prior["sigma"].get("value")
-    parts += [] if known else [f"{sigma_prior} for {sigma}"]
-    parts += [f"{model['nu_prior']} for ν"] * ("nu" in model["parameters"])
-    return f"The priors were {listing(parts)}." + (
-        f" The noise scale σ was fixed at {known:g}." if known else ""
-    )
+    rest = [statement for block in others for statement in block]
+    parts += [f"{one['prior']} for {one['name']}" for one in rest if one["fixed"] is None]
+    fixed = [f"{one['name']} at {one['fixed']:g}" for one in rest if one["fixed"] is not None]
+    return f"The priors were {listing(parts)}." + (f" We fixed {listing(fixed)}." if fixed else "")

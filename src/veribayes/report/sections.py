@@ -10,9 +10,9 @@ from veribayes.config.project import Project
 from veribayes.report import tables
 from veribayes.report.formats import Table
 from veribayes.storage import layout
-from veribayes.storage.results import Results, short_name, standalone_name
+from veribayes.storage.results import Results
 
-_URGENCY = {"fail": 0, "warn": 1}
+_URGENCY = {"fail": 0, "warn": 1, "unverified": 2}
 _MAIN_ESTIMATES = 5
 
 
@@ -36,7 +36,9 @@ class Section:
 
     @property
     def verdict(self) -> str:
-        return str(self.check.get("verdict", "exact only" if self.kind == "analysis" else ""))
+        if self.check or self.kind != "analysis":
+            return str(self.check.get("verdict", ""))
+        return f"{self.results.model['source'].lower()} only"
 
     @property
     def warnings(self) -> list[str]:
@@ -62,11 +64,11 @@ class Section:
 
     @cached_property
     def estimates(self) -> list[tuple[str, str, str]]:
-        """Each parameter's name, mean and interval, exact where possible."""
+        """Each parameter's name, mean and interval, from the most precise source."""
         summary = self.results.best_summary
         cells = tables.estimate_cells(summary)
         return list(
-            zip(map(short_name, summary.index), cells["mean"], cells["interval"], strict=True)
+            zip(self.results.names(summary.index), cells["mean"], cells["interval"], strict=True)
         )
 
     @property
@@ -98,7 +100,7 @@ class Section:
             "axis": _shortened(view["axis"]),
             "xLabel": labels.get(view["axis"]["name"], view["axis"]["name"]),
             "yLabel": labels.get(model["response"], model["response"]),
-            "names": [labels.get(name, standalone_name(name)) for name in names],
+            "names": [labels.get(name, self.results.parameters[name].title) for name in names],
             "truth": [model["truth"].get(name) for name in names],
         }
 

@@ -1,5 +1,6 @@
 """Every table of the report."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,21 +8,21 @@ import pandas as pd
 
 from veribayes.report.digits import ABSENT, chance, rounded, significant
 from veribayes.report.formats import Table
-from veribayes.storage.results import Results, short_name
+from veribayes.storage.results import Results
 
 _MOST_VARIED = 12
 
 
 def estimates(results: Results) -> Table:
     names, truth = results.best_summary.index, results.model["truth"]
-    shown = {"Parameter": [short_name(name) for name in names]}
+    shown = {"Parameter": results.names(names)}
     for source, summary in results.summaries.items():
         cells = estimate_cells(summary)
         shown |= {f"{source}/Mean": cells["mean"], f"{source}/SD": cells["sd"]}
         shown[f"{source}/{results.interval_name}"] = cells["interval"]
         if summary is results.best_summary:
             shown[f"{source}/P(> 0)"] = [
-                chance(value) if str(name).startswith("coef[") else ""
+                chance(value) if results.parameters[str(name)].support != "positive" else ""
                 for name, value in summary["p_positive"].items()
             ]
     columns = ["mean", "sd", "lower", "median", "upper", "p_positive"]
@@ -47,6 +48,8 @@ def estimate_cells(summary: pd.DataFrame) -> dict[str, list[str]]:
     units = (summary["upper"] - summary["lower"]) / 200
     if "mcse_mean" in summary:
         units = units.clip(lower=summary["mcse_mean"])
+    if "error" in summary:
+        units = units.clip(lower=(summary["error"] * summary["sd"]).replace(math.inf, 0))
     cells = {
         key: list(map(rounded, summary[key], units)) for key in ("mean", "sd", "lower", "upper")
     }
@@ -54,18 +57,14 @@ def estimate_cells(summary: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def priors(results: Results) -> Table:
-    model, text = results.model, dict(results.model["prior"]["text"])
-    if "nu" in model["parameters"]:
-        text["nu"] = model["nu_prior"]
-    shown = {
-        "Parameter": [short_name(name).replace("sigma²", "σ²") for name in text],
-        "Prior": [words.replace("sigma", "σ") for words in text.values()],
-    }
+    model = results.model
+    lines = pd.DataFrame([one for block in model["prior"]["blocks"] for one in block["statements"]])
+    shown = {"Parameter": list(lines["name"]), "Prior": list(lines["prior"])}
     caption = "Priors."
     if "auto" in model["prior"]["families"]:
         caption += " Automatic ones are jointly normal, scaled to the data, and shown as marginals."
     return Table(
-        caption, shown, pd.DataFrame({"parameter": list(text), "prior": list(text.values())}), 2
+        caption, shown, lines[["label", "prior"]].set_axis(["parameter", "prior"], axis=1), 2
     )
 
 
@@ -80,31 +79,32 @@ def diagnostics(results: Results) -> Table:
         "spread_error": ("Spread error", lambda value: rounded(value, 0.1)),
     }
     data = figures[[key for key in formats if key in figures]]
-    shown = {"Parameter": list(map(short_name, data.index))}
+    shown = {"Parameter": results.names(data.index)}
     shown |= {formats[key][0]: list(map(formats[key][1], data[key])) for key in data.columns}
     caption = "Sampler diagnostics."
     if "location_error" in data:
-        caption += " Errors are against the exact posterior, in units of Monte Carlo error."
+        caption += f" Errors are against the {results.model['source'].lower()} posterior, in units "
+        caption += "of Monte Carlo error."
     return Table(caption, shown, data.rename_axis("parameter").reset_index())
 
 
 def sensitivity(results: Results) -> Table:
     data = results.table("sensitivity.csv")
     if data.empty:
-        return Table("No prior has a width.", {"Prior": []}, data)
+        return Table(results.model["sensitivity"][0], {"Prior": []}, data)
     data = data[data["factor"].isin([0.1, 1, 10])]
     data = data[data["parameter"].isin(data["parameter"].unique()[:_MOST_VARIED])]
     units = ((results.best_summary["upper"] - results.best_summary["lower"]) / 200).to_dict()
     chosen = data[data["factor"] == 1]
     shown = {
         "Prior varied": list(chosen["varied"]),
-        "Parameter": list(map(short_name, chosen["parameter"])),
+        "Parameter": results.names(chosen["parameter"]),
     }
     for factor, heading in {0.1: "10 times narrower", 1: "As chosen", 10: "10 times wider"}.items():
-        rows = data[data["factor"] == factor][["parameter", "median", "lower", "upper"]].to_numpy()
+        rows = chosen[["varied", "parameter"]].merge(data[data["factor"] == factor], how="left")
         shown[heading] = [
             "{} ({} to {})".format(*(rounded(value, units[name]) for value in values))
-            for name, *values in rows
+            for name, *values in rows[["parameter", "median", "lower", "upper"]].to_numpy()
         ]
     cut = f", for the first {_MOST_VARIED} parameters" if len(units) > _MOST_VARIED else ""
     return Table(f"Median and {results.interval_name} under other priors{cut}.", shown, data, 2)
@@ -123,8 +123,12 @@ def predictions(results: Results) -> Table:
     shown = {"Row": [str(row + 1) for row in range(len(data))]}
     shown |= {f"{name} ": values for name, values in predictors.items()}  # apart from our headings
     shown["Mean"] = list(map(rounded, data["mean"], units))
-    shown |= {f"{interval} of the mean": span("mean_"), f"{interval} of a new value": span("")}
+    shown[f"{interval} of the mean"] = span("mean_")
+    if "lower" in data:
+        shown[f"{interval} of a new value"] = span("")
     if "response_median" in data:
+        shown["Median, untransformed"] = list(map(significant, data["response_median"]))
+    if "response_lower" in data:
         wide = (data["response_upper"] - data["response_lower"]) / 200
         shown["Median, untransformed"] = list(map(rounded, data["response_median"], wide))
         shown[f"{interval}, untransformed"] = span("response_", wide)
@@ -135,7 +139,7 @@ def predictions(results: Results) -> Table:
         if len(data) < record["rows"]
         else ""
     )
-    caption += f". Outside the range of the data: {record['extrapolated']:,}"
+    caption += f". Outside the data: {record['extrapolated']:,}"
     caption += f". Left empty for missing values: {record['empty']:,}" if record["empty"] else ""
     return Table(
         f"{caption}.",
@@ -174,7 +178,7 @@ def sweep(results: Results) -> Table:
 def calibration(results: Results) -> Table:
     data = results.table("summary.csv")
     shown = {
-        "Quantity": list(map(short_name, data["quantity"])),
+        "Quantity": [results.record("check.json")["names"][key] for key in data["quantity"]],
         "Largest gap from uniform": [rounded(value, 0.001) for value in data["largest_gap"]],
         "Inside the band": ["yes" if inside else "no" for inside in data["inside_band"]],
     }

@@ -7,18 +7,16 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import graph_replace
 
-from veribayes.sampling.graph import build, free_values
+from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Problem
 
 
 def compile_density(problem: Problem) -> Any:
     """A numba function from a position and the problem's numbers to the density and gradient."""
-    model, position = build(problem), pt.dvector("position")
-    coefficients, *scalars = free_values(model)
-    pieces = {coefficients: position[: position.shape[0] - len(scalars)]}
-    pieces |= {value: position[index - len(scalars)] for index, value in enumerate(scalars)}
+    model, position = build(problem.structure, problem.numbers), pt.dvector("position")
+    pieces = {model.value_vars[0]: position}
     value = pm.pytensorf.rewrite_pregrad(model.logp())
-    gradient = pt.concatenate([part.ravel() for part in pt.grad(value, list(pieces))])
+    gradient = pt.grad(value, model.value_vars[0])
     inputs = {model[name]: model[name].type(name) for name in problem.numbers}
     # With fastmath, freshly compiled code rounds differently from the same code once cached.
     with pytensor.config.change_flags(numba__fastmath=False):

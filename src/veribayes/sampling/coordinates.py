@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import optimize
 
 from veribayes.arrays import Array
+from veribayes.posterior.guide import Guide
 
-KNOTS = np.linspace(-3.5, 3.5, 15)
+_KNOTS = np.linspace(-3.5, 3.5, 15)
 _SHARPNESS = 5.0
+_UNBENT = np.eye(len(_KNOTS) + 2)[1]
 
 
 @dataclass(frozen=True)
@@ -29,35 +32,86 @@ class Coordinates:
     fixed_prior_gain: Any
     prior_gain_per_sigma: Any
     """With the previous field, how each direction's prior weighs against its `gain`."""
+    mixing: Any
+    """Takes independent scores of the scalars to correlated ones."""
     warp: Any
-    """Weights of a constant, a line and a softplus at each knot, whose sum is log sigma."""
-    typical_nu: Any
+    """For each scalar, the weights of a constant, a line and a softplus at each knot."""
 
-    def nu(self, xp: Any, free: Any) -> Any:
-        """Nu, whose log Jacobian is its own log."""
-        return self.typical_nu * xp.exp(free)
+    @classmethod
+    def unchanged(cls, coefficients: int, scalars: int) -> "Coordinates":
+        """The textbook's own: the coefficients, and the logs of the scales."""
+        zero, warp = np.zeros(coefficients), np.tile(_UNBENT, (scalars, 1))
+        return cls(zero, np.eye(coefficients), zero, zero, zero, zero + 1, np.eye(scalars), warp)
 
-    def log_sigma(self, xp: Any, free: Any) -> tuple[Any, Any]:
-        """Log sigma, and its derivative."""
-        bends, slopes = softplus_terms(xp, free)
-        value = self.warp[0] + self.warp[1] * free + (self.warp[2:] * bends).sum(axis=-1)
-        return value, self.warp[1] + (self.warp[2:] * slopes).sum(axis=-1)
+    @classmethod
+    def guided(cls, guide: Guide, estimated: Array) -> "Coordinates":
+        """`estimated` is a mask over the scalars."""
+        mixing, warp = np.eye(len(estimated)), np.tile(_UNBENT, (len(estimated), 1))
+        mixing[np.ix_(estimated, estimated)] = np.linalg.cholesky(guide.correlation)
+        for index, quantiles in zip(np.flatnonzero(estimated), guide.quantiles, strict=True):
+            warp[index] = _warp(guide.scores, quantiles)
+        directions = guide.directions
+        normal = 1.0 * ~directions.flat
+        return cls(
+            directions.offset,
+            directions.basis,
+            directions.gain,
+            directions.signal,
+            normal * directions.scaled,
+            normal * (not directions.scaled),
+            mixing,
+            warp,
+        )
 
-    def shear(self, xp: Any, nu: Any) -> Any:
-        """Added to log sigma, this makes it orthogonal to nu in the Fisher information."""
-        return xp.log1p(1 / self.typical_nu) - xp.log1p(1 / nu)
+    def scalars(self, xp: Any, position: Any) -> tuple[Any, Any]:
+        """The scalars on the whole real line, and their log Jacobian up to a constant."""
+        values, slopes = self._bent(xp, (position[..., None, :] * self.mixing).sum(axis=-1))
+        return values, xp.log(slopes).sum(axis=-1)
 
-    def coefficients(self, xp: Any, free: Any, sigma: Any) -> tuple[Any, Any]:
-        """The coefficients, and their log Jacobian up to the constant log |det basis|."""
+    def coefficients(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
+        """The coefficients, and their log Jacobian up to a constant."""
         sigma = sigma[..., None]
         prior_gain = self.fixed_prior_gain + self.prior_gain_per_sigma * sigma
         total = xp.sqrt(self.gain**2 + prior_gain**2)
-        directions = (self.gain * self.signal / total + sigma * free) / total
+        directions = (self.gain * self.signal / total + sigma * position) / total
         return self.offset + directions @ self.basis.T, xp.log(sigma / total).sum(axis=-1)
 
+    def position_of_scalars(self, scalars: Array) -> Array:
+        scores = np.linspace(-200, 200, 4001)
+        curves = self._bent(np, scores[:, None])[0].T
+        mixed = [
+            np.interp(value, curve, scores) for value, curve in zip(scalars, curves, strict=True)
+        ]
+        return np.linalg.solve(self.mixing, mixed)
 
-def softplus_terms(xp: Any, free: Array) -> tuple[Any, Any]:
+    def position_of_coefficients(self, coefficients: Array, sigma: Array) -> Array:
+        origin, *axes = self.coefficients(np, np.eye(len(self.gain) + 1)[:, 1:], sigma)[0]
+        return np.linalg.solve((axes - origin).T, coefficients - origin)
+
+    def _bent(self, xp: Any, scores: Any) -> tuple[Any, Any]:
+        bends, slopes = _hinges(xp, scores)
+        constant, line, weights = self.warp[:, 0], self.warp[:, 1], self.warp[:, 2:]
+        values = constant + line * scores + (weights * bends).sum(axis=-1)
+        return values, line + (weights * slopes).sum(axis=-1)
+
+
+def _hinges(xp: Any, scores: Any) -> tuple[Any, Any]:
     """A smooth hinge at each knot, and its slope."""
-    past = _SHARPNESS * (free[..., None] - KNOTS)
+    past = _SHARPNESS * (scores[..., None] - _KNOTS)
     hinge = xp.logaddexp(0.0, past)
     return hinge / _SHARPNESS, xp.exp(past - hinge)
+
+
+def _warp(scores: Array, quantiles: Array) -> Array:
+    """An increasing function that takes these normal scores close to these quantiles."""
+    centre, least_slope = np.median(quantiles), np.gradient(quantiles, scores).min() / 2
+    # The function runs straight on past the scores, so knots out there get no weight.
+    used = np.append(True, np.abs(_KNOTS) < scores.max() - 0.1)
+    hinges = np.column_stack([scores, _hinges(np, scores)[0]])[:, used]
+    # Fitting each stretch's slope, rather than each hinge's weight, lets slopes be held positive.
+    stretches = -np.diff(hinges, append=0)
+    excess = (quantiles - centre) / least_slope - scores
+    slopes = optimize.nnls(stretches - stretches.mean(axis=0), excess - excess.mean())[0]
+    weights = np.zeros(len(used))
+    weights[used] = least_slope * np.diff(slopes + 1, prepend=0)
+    return np.append(centre + least_slope * (excess - stretches @ slopes).mean(), weights)

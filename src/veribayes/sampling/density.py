@@ -14,7 +14,6 @@ import numpy as np
 from filelock import FileLock
 from numba import types
 
-from veribayes.config.analyses import NU_PRIOR
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
 from veribayes.storage.caches import prepare_caches
@@ -89,4 +88,4 @@ def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
 def _build() -> str:
     """All that the machine code depends on, beyond the structure and what numba itself tracks."""
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return repr((sources, NU_PRIOR, version("pymc"), version("pytensor")))
+    return repr((sources, version("pymc"), version("pytensor")))

@@ -5,7 +5,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from veribayes.arrays import Array
@@ -34,13 +33,11 @@ _STATISTICS = {"tree_depth": "depth", "lp": "logp"} | {
 def run(
     problem: Problem, sampler: Sampler, seed: int, cores: int, progress: bool
 ) -> tuple[Array, dict[str, Array]]:
-    size = len(problem.start)
+    size = problem.size
     model = CompiledPyMCModel(
         compiled_logp_func=density_function(problem),
         compiled_expand_func=copy_function(),
-        initial_point_func=lambda jitter: (
-            problem.start + np.random.default_rng(jitter).uniform(-1, 1, size)
-        ),
+        initial_point_func=problem.start,
         user_data=pack(problem.numbers.values()),
         _n_dim=size,
         n_expanded=size,

@@ -6,7 +6,7 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
-from veribayes.posterior.draws import Draws
+from veribayes.regression.draws import Draws
 from veribayes.sampling.problem import Problem
 
 

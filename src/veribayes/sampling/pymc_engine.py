@@ -9,7 +9,7 @@ import pymc as pm
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
 from veribayes.errors import InputError
-from veribayes.sampling.graph import build, free_values
+from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Problem
 
 _STATISTICS = ["tree_depth", "lp", "diverging", "energy", "step_size", "n_steps"]
@@ -23,7 +23,7 @@ def run(
         if find_spec("numpyro") is None:
             raise InputError('`engine: numpyro` needs an extra: pip install ".[numpyro]"')
         options["chain_method"] = "vectorized"  # the default starts a thread for each chain
-    model = build(problem)
+    seeds = np.random.default_rng(seed).integers(2**32, size=sampler.chains)
     tree = pm.sample(
         sampler.draws * sampler.thin,
         tune=sampler.tune,
@@ -32,8 +32,8 @@ def run(
         random_seed=seed,
         nuts_sampler=sampler.engine,
         nuts=options,
-        model=model,
-        var_names=[rv.name for rv in model.free_RVs],  # not the mean, which grows with the rows
+        model=build(problem.structure, problem.numbers),
+        initvals=[{"position": problem.start(one)} for one in seeds],
         progressbar=progress,
         quiet=not progress,
         compute_convergence_checks=False,
@@ -42,10 +42,5 @@ def run(
         sampler.chains * sampler.draws * sampler.thin
     ):
         raise KeyboardInterrupt  # PyMC swallows Ctrl-C and returns what it has
-    positions = []
-    for value in free_values(model):
-        rv = model.values_to_rvs[value]
-        drawn = np.atleast_3d(tree.posterior[rv.name])
-        positions.append(np.log(drawn) if model.rvs_to_transforms[rv] else drawn)
     statistics = {name: tree.sample_stats[name].to_numpy() for name in _STATISTICS}
-    return np.concatenate(positions, axis=2), statistics
+    return tree.posterior["position"].to_numpy(), statistics

@@ -1,16 +1,27 @@
 """The stored results of one analysis, comparison or study, read when first asked for."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.storage import store
+
+
+class Parameter(NamedTuple):
+    """A parameter as `model.json` describes it."""
+
+    label: str
+    variable: str
+    entry: str | None
+    role: str
+    support: str
+    name: str
+    title: str
 
 
 class Results:
@@ -42,14 +53,21 @@ class Results:
         return self.record("views.json")
 
     @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """By label."""
+        pairs = zip(self.model["parameters"], self.model["parameter_details"], strict=True)
+        return {label: Parameter(label, **details) for label, details in pairs}
+
+    def names(self, labels: Iterable[str]) -> list[str]:
+        """What a reader calls these parameters."""
+        return [self.parameters[label].name for label in labels]
+
+    @cached_property
     def summaries(self) -> dict[str, pd.DataFrame]:
-        """The "Exact" and the "MCMC" summary by parameter, whichever exist, the exact first."""
-        files = {"Exact": "exact.csv", "MCMC": "mcmc.csv"}
-        return {
-            source: self.table(file).set_index("parameter")
-            for source, file in files.items()
-            if file in self
-        }
+        """By parameter, from each source that this analysis has. The most precise is first."""
+        files = {"Exact": "exact.csv", "Reference": "reference.csv", "MCMC": "mcmc.csv"}
+        tables = {source: self.table(file) for source, file in files.items() if file in self}
+        return {source: one.set_index("parameter") for source, one in tables.items() if len(one)}
 
     @property
     def best_summary(self) -> pd.DataFrame:
@@ -61,10 +79,10 @@ class Results:
         if "posterior.nc" not in self:
             return {}
         tree = store.read_draws(self._files["posterior.nc"])
-        posterior = tree["posterior"]
-        scalars = [posterior[name].to_numpy() for name in ("sigma", "nu") if name in posterior]
-        values = [*np.moveaxis(posterior["coef"].to_numpy(), 2, 0), *scalars]
-        named = dict(zip(self.model["parameters"], values, strict=True))
+        arrays = {name: values.to_numpy() for name, values in tree["posterior"].data_vars.items()}
+        # Each variable's entries are stored in the order of the parameters.
+        entries = {name: iter(np.moveaxis(np.atleast_3d(a), 2, 0)) for name, a in arrays.items()}
+        named = {label: next(entries[one.variable]) for label, one in self.parameters.items()}
         return named | {"diverging": tree["sample_stats"]["diverging"].to_numpy()}
 
     @property
@@ -82,16 +100,3 @@ class Results:
         interval = self.model["interval"]
         kind = "HDI" if interval["kind"] == "hdi" else "interval"
         return f"{interval['probability'] * 100:g}% {kind}"
-
-
-def standalone_name(parameter: str) -> str:
-    """A parameter's name where it could be taken for its column's."""
-    slope = parameter.startswith("coef[") and parameter != "coef[Intercept]"
-    return ("β of " if slope else "") + short_name(parameter)
-
-
-def short_name(parameter: str) -> str:
-    """A parameter for a reader: without `coef[]`, or the options inside a C()."""
-    if not parameter.startswith("coef["):
-        return {"sigma": "σ", "nu": "ν"}.get(parameter, parameter)
-    return re.sub(r"\bC\((`[^`]+`|\w+),.*?\)(?=\[[^\]]*\](:|$))", r"\1", parameter[5:-1])

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from veribayes.errors import InputError, listing
-from veribayes.posterior.draws import LeaveOneOut
+from veribayes.posterior.loo import UNRELIABLE_K, LeaveOneOut, own_scale
 from veribayes.regression.design import Design
-from veribayes.regression.response import response_transform
 
-UNRELIABLE_K = 0.7
 _UNDEFINED = "has no leave-one-out score: without one of its rows, its posterior is improper."
 
 
@@ -18,6 +16,8 @@ _UNDEFINED = "has no leave-one-out score: without one of its rows, its posterior
 class Candidate:
     name: str
     response: str
+    scored: str
+    """What its leave-one-out densities are of."""
     pointwise: pd.DataFrame
     """From `pointwise_table`."""
     log_evidence: float | None
@@ -29,10 +29,7 @@ def pointwise_table(design: Design, loo: LeaveOneOut) -> pd.DataFrame:
     """By row of the dataset: its elpd, and what identifies it and its response's scale."""
     column = design.left.variables[0]
     observed = design.left.numeric(design.table)[column].to_numpy()
-    transform = response_transform(design)
-    with np.errstate(divide="ignore"):
-        unknown = 0.0 if design.response_name == column else np.nan
-        log_jacobian = transform.log_slope(observed) if transform else unknown
+    log_jacobian = own_scale(design)[1]
     return pd.DataFrame(
         {"row": design.table.index, "observed": observed, "elpd": loo.pointwise}
         | {
@@ -46,12 +43,12 @@ def compare(candidates: list[Candidate]) -> tuple[pd.DataFrame, list[str]]:
     """A table with the best predictor first, and what to make of it."""
     rows = {one.name: one.pointwise.sort_values("row", kind="stable") for one in candidates}
     rescale = len({one.response for one in candidates}) > 1
-    _require_comparable(candidates, rows, rescale)
+    _require_comparable(candidates, rows)
     gains = {
         name: table["log_jacobian"].to_numpy() if rescale else np.zeros(1)
         for name, table in rows.items()
     }
-    scores = {name: LeaveOneOut(rows[name]["elpd"].to_numpy() + gains[name]) for name in rows}
+    scores = {name: LeaveOneOut(rows[name]["elpd"].to_numpy()) for name in rows}
     ranked = sorted(candidates, key=lambda one: -scores[one.name].elpd)
     if np.isinf(scores[ranked[0].name].elpd):
         raise InputError(f"Each of {listing(rows)} {_UNDEFINED}")
@@ -67,9 +64,7 @@ def compare(candidates: list[Candidate]) -> tuple[pd.DataFrame, list[str]]:
     return table, _conclude(table, ranked, rescale)
 
 
-def _require_comparable(
-    candidates: list[Candidate], rows: dict[str, pd.DataFrame], rescale: bool
-) -> None:
+def _require_comparable(candidates: list[Candidate], rows: dict[str, pd.DataFrame]) -> None:
     first = candidates[0]
     for other in candidates:
         pair = f"'{first.name}' and '{other.name}'"
@@ -80,10 +75,11 @@ def _require_comparable(
             )
         if not np.array_equal(rows[first.name]["observed"], rows[other.name]["observed"]):
             raise InputError(f"{pair} have different responses or rows, so cannot be compared.")
-        if rescale and not np.isfinite(other.pointwise["log_jacobian"]).all():
+        if other.scored != first.scored and not np.isinf(other.pointwise["elpd"]).all():
             raise InputError(
-                f"The response {other.response} of '{other.name}' cannot be compared with another: "
-                "only a column, its log and its square root (without zeros) share a scale."
+                f"The responses {first.response} and {other.response} of {pair} cannot be "
+                "compared: only a column, its log and its square root (without zeros) share "
+                "a scale."
             )
 
 
@@ -104,7 +100,7 @@ def _conclude(table: pd.DataFrame, ranked: list[Candidate], rescaled: bool) -> l
     if names := [one.name for one in ranked if one.log_evidence is None]:
         notes.append(
             f"There is no Bayes factor for {listing(names)}: it needs proper priors and a "
-            "normal likelihood."
+            "reference."
         )
     if names := [
         one.name for one in ranked if one.prior_from_data and one.log_evidence is not None
@@ -116,6 +112,7 @@ def _conclude(table: pd.DataFrame, ranked: list[Candidate], rescaled: bool) -> l
     for one in ranked:
         if poor := int((one.pointwise["pareto_k"] > UNRELIABLE_K).sum()):
             notes.append(
-                f"{one.name}'s elpd is unreliable at {poor} rows, where Pareto k exceeds 0.7."
+                f"{one.name}'s elpd is unreliable at {poor} rows, where Pareto k exceeds "
+                f"{UNRELIABLE_K}."
             )
     return notes

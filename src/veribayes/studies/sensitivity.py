@@ -1,21 +1,18 @@
-"""How the exact posterior moves as the prior is widened and narrowed."""
+"""How the posterior moves as the prior is widened and narrowed."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from veribayes.config.analyses import Interval
 from veribayes.errors import listing
-from veribayes.reference.exact import sigma_prior
-from veribayes.reference.exact.posterior import summarise
-from veribayes.reference.exact.solution import Solution
-from veribayes.regression.priors import Prior
+from veribayes.reference.base import NoReference, Reference
+from veribayes.regression.parameters import Block
 
 FACTORS = 10 ** (np.arange(-8, 9) / 4)
 PLAUSIBLE = 10.0
 """Conclusions are judged over priors up to this many times wider or narrower."""
-_SUBJECTS = {"coefficients": "the coefficients' prior", "sigma": "sigma's prior"}
 
 
 @dataclass(frozen=True)
@@ -29,32 +26,38 @@ class Sensitivity:
         return "\n".join(self.conclusions)
 
 
-def prior_sensitivity(solution: Solution, interval: Interval) -> Sensitivity:
+def prior_sensitivity(reference: Reference) -> Sensitivity:
     parts, conclusions = [], []
-    for varied, subject in _SUBJECTS.items():
-        summaries = []
-        for factor in FACTORS:
-            if prior := _widened(solution.prior, varied, factor):
-                other = Solution(solution.reduction, prior)
-                gain = other.log_evidence - solution.log_evidence
-                summary = summarise(other, interval).reset_index()
-                summaries.append(
-                    summary.assign(varied=varied, factor=factor, log_bayes_factor=gain)
-                )
+    for block in reference.prior.blocks:
+        summaries = [
+            other.summary()
+            .reset_index()
+            .assign(varied=block.key, factor=factor)
+            .assign(log_bayes_factor=other.log_normaliser - reference.log_normaliser)
+            for factor, other in _varied(reference, block)
+        ]
         if summaries:
-            parts.append(pd.concat(summaries, ignore_index=True))
-            conclusions += _conclude(parts[-1], subject)
+            table = pd.concat(summaries, ignore_index=True)
+            parts.append(table.sort_values("factor", kind="stable"))
+            conclusions += _conclude(parts[-1], block.subject)
     if not parts:
         return Sensitivity(pd.DataFrame(columns=["varied"]), ["No prior here has a width to vary."])
     table, keys = pd.concat(parts, ignore_index=True), ["varied", "factor"]
     return Sensitivity(table[[*keys, *table.columns.drop(keys)]], conclusions)
 
 
-def _widened(prior: Prior, varied: str, factor: float) -> Prior | None:
-    if varied == "coefficients":
-        return None if prior.flat.all() else prior.widened(factor)
-    sigma = sigma_prior.widened(prior.sigma, factor)
-    return replace(prior, sigma=sigma) if sigma else None
+def _varied(reference: Reference, block: Block) -> Iterator[tuple[float, Reference]]:
+    """Each posterior comes from its neighbour, outwards until there is none to trust."""
+    for factors in (FACTORS[FACTORS >= 1], FACTORS[FACTORS < 1][::-1]):
+        other = reference
+        for factor in factors:
+            if (wider := block.widened(factor)) is None:
+                return
+            try:
+                other = other.under(reference.prior.replacing(wider))
+            except NoReference:
+                break
+            yield factor, other
 
 
 def _conclude(table: pd.DataFrame, subject: str) -> list[str]:
@@ -83,8 +86,9 @@ def _conclude(table: pd.DataFrame, subject: str) -> list[str]:
         f"{best['factor']:.2g} times the chosen width{edge}, by a log Bayes factor of "
         f"{best['log_bayes_factor']:.2f}"
     )
+    reach = min(near["factor"].max(), 1 / near["factor"].min())
     return [
-        f"With {subject} up to {PLAUSIBLE:g} times wider or narrower, {shift} of its interval. "
+        f"With {subject} up to {reach:.2g} times wider or narrower, {shift} of its interval. "
         f"{zero} The evidence favours {'the chosen width' if best['factor'] == 1 else favoured}."
     ]
 

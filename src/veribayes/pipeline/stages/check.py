@@ -1,4 +1,4 @@
-"""Hold the draws to the exact posterior. Whatever the verdict, the job succeeds, to keep it."""
+"""Hold the draws to the reference. Whatever the verdict, the job succeeds, to keep it."""
 
 from typing import Any
 
@@ -12,7 +12,8 @@ def run(name: str, model: dict[str, Any]) -> None:
     store.write_csv(folder / "mcmc.csv", check.table.loc[:, :"p_positive"])
     store.write_json(
         folder / "check.json",
-        {"verdict": check.verdict, "messages": check.messages, "warnings": check.warnings}
+        {"verdict": check.verdict, "against": check.against}
+        | {"messages": check.messages, "warnings": check.warnings}
         | check.statistics
         | {"parameters": check.table.to_dict("index")},
     )

@@ -17,6 +17,7 @@ def _candidate(name: str) -> Candidate:
     return Candidate(
         name,
         record["response"],
+        record["loo"].get("of", record["response"]),
         pd.read_parquet(layout.ANALYSES / name / "loo.parquet"),
         record["log_evidence"],
         record["prior"]["from_data"],

@@ -3,6 +3,8 @@
 from typing import Any
 
 from veribayes.model import Model
+from veribayes.posterior.base import Posterior
+from veribayes.reference.base import NoReference
 from veribayes.storage import layout, store
 
 
@@ -10,6 +12,16 @@ def rebuild(model: dict[str, Any]) -> Model:
     """The model, from its dataset's table and its settings. That is cheap, and needs no pickle."""
     arguments: dict[str, Any] = model | {"data": layout.table_of(model["data"])}
     return Model(**arguments)
+
+
+def best_posterior(model: Model, name: str, drawn: bool) -> Posterior:
+    """The reference. If there is none to trust, the analysis's draws stand in, when it has any."""
+    try:
+        return model.reference()
+    except NoReference:
+        if not drawn:
+            raise
+        return model.posterior(store.read_draws(layout.ANALYSES / name / "posterior.nc"))
 
 
 def dataset_record(model: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The exact posterior of a Gaussian analysis, and all that follows from it without sampling."""
+"""An analysis's posterior, without MCMC where that is possible, and all that follows from it."""
 
 from typing import Any
 
@@ -6,36 +6,39 @@ import numpy as np
 import pandas as pd
 
 from veribayes.errors import InputError
-from veribayes.pipeline.stages.inputs import dataset_record, rebuild
-from veribayes.posterior.draws import LeaveOneOut
-from veribayes.report.views.predictive import densities
-from veribayes.report.views.record import common_views, describe, describe_loo
+from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, rebuild
+from veribayes.posterior.loo import LeaveOneOut
+from veribayes.posterior.marginals import SUMMARY
+from veribayes.reference.base import Reference
+from veribayes.report.views.record import describe, describe_loo, views_of
 from veribayes.storage import layout, store
 from veribayes.studies.comparison import pointwise_table
+from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
+
+_NOT_VARIED = "The prior was not varied, since that needs a reference."
 
 
 def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: bool) -> None:
     folder, regression = layout.ANALYSES / name, rebuild(model)
-    exact = regression.exact()
-    record = describe(regression, dataset_record(model))
-    record["method"] = exact.solution.noise.method
-    record |= {"log_evidence": exact.log_evidence, "r2": exact.r2}
+    posterior = best_posterior(regression, name, drawn)
+    record = describe(posterior, dataset_record(model)) | {"warnings": regression.warnings}
     try:
-        loo = exact.loo()
+        loo = posterior.loo()
         record["loo"] = describe_loo(loo)
     except InputError as error:  # the other rows give some row a density of zero
         loo = LeaveOneOut(np.full(len(regression.design), -np.inf))
         record["loo"] = {"undefined": str(error)}
-    varied = regression.sensitivity() if sensitivity else None
-    record["sensitivity"] = varied.conclusions if varied else []
-    views = common_views(regression, exact.draws(seed), exact.predict, seed)
-    views["densities"] = densities(exact.solution)
-    views["draws"] = exact.draws(seed, chains=1, draws=200).coefficients
+    summary = pd.DataFrame(columns=["parameter", *SUMMARY, "error"])
+    varied = Sensitivity(pd.DataFrame(columns=["varied"]), [_NOT_VARIED] * sensitivity)
+    if isinstance(posterior, Reference):
+        summary = posterior.summary().assign(error=posterior.errors)
+        varied = prior_sensitivity(posterior) if sensitivity else varied
 
-    store.write_csv(folder / "exact.csv", exact.summary())
-    store.write_csv(
-        folder / "sensitivity.csv", varied.table if varied else pd.DataFrame(columns=["varied"])
-    )
+    if regression.spec.exact:
+        store.write_csv(folder / "exact.csv", summary[SUMMARY])
+    else:
+        store.write_csv(folder / "reference.csv", summary)
+    store.write_csv(folder / "sensitivity.csv", varied.table)
     store.write_parquet(folder / "loo.parquet", pointwise_table(regression.design, loo))
-    store.write_json(folder / "views.json", views, indent=None)
-    store.write_json(folder / "model.json", record)
+    store.write_json(folder / "views.json", views_of(posterior, loo, seed), indent=None)
+    store.write_json(folder / "model.json", record | {"sensitivity": varied.conclusions})

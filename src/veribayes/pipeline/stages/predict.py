@@ -1,4 +1,4 @@
-"""Predict new rows: exactly where that is possible, and otherwise from draws."""
+"""Predict new rows: from the reference, or else from the draws."""
 
 import warnings
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from veribayes.errors import ModelWarning
-from veribayes.pipeline.stages.inputs import rebuild
+from veribayes.pipeline.stages.inputs import best_posterior, rebuild
 from veribayes.regression.rows import take_columns
 from veribayes.storage import layout, store
 from veribayes.tables.frames import as_frame
@@ -18,11 +18,8 @@ def run(name: str, model: dict[str, Any], drawn: bool, new: str) -> None:
     folder, rows = layout.ANALYSES / name, as_frame(layout.table_of(new))
     with warnings.catch_warnings(action="ignore", category=ModelWarning):  # another job gives them
         regression = rebuild(model)
-        exact = regression.exact() if regression.spec.likelihood.gaussian else None
-    if exact:
-        predictions = exact.predict(rows)
-    else:
-        predictions = regression.predict(store.read_draws(folder / "posterior.nc"), rows)
+        posterior = best_posterior(regression, name, drawn)
+    predictions = posterior.predict(rows)
     encoder = regression.design.right
     first = take_columns(rows.head(ROWS_IN_REPORT), encoder.variables, encoder.levels)
     store.write_csv(folder / "predictions.csv", predictions)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from veribayes.config.analyses import Sampler
 from veribayes.pipeline.stages.inputs import rebuild
 from veribayes.storage import layout, store
@@ -9,8 +11,9 @@ from veribayes.studies.replicates import rank_replicates
 
 
 def run(name: str, shard: str, model: dict[str, Any], sampler: dict[str, Any], seed: int) -> None:
-    regression, (first, last) = rebuild(model), map(int, shard.split("-"))
-    ranks = rank_replicates(
-        regression.design, regression.prior, Sampler.parse(sampler), seed, range(first, last + 1)
-    )
+    regression, (first, last) = rebuild(model).regression, map(int, shard.split("-"))
+    ranks = rank_replicates(regression, Sampler.parse(sampler), seed, range(first, last + 1))
+    # A second row of headings gives the names that readers see.
+    names = {parameter.label: parameter.title for parameter in regression.prior.parameters}
+    ranks.columns = pd.MultiIndex.from_tuples((key, names.get(key, key)) for key in ranks.columns)
     store.write_csv(layout.STUDIES / name / "shards" / f"{shard}.csv", ranks)

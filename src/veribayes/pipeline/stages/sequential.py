@@ -20,7 +20,7 @@ def run(name: str, model: dict[str, Any]) -> None:
     table = pd.DataFrame(
         {
             "n": np.repeat(path.n, size),
-            "parameter": prior.parameters * len(path.n),
+            "parameter": prior.labels * len(path.n),
             "mean": path.mean.ravel(),
             "sd": path.sd.ravel(),
             "log_score": np.repeat(path.log_score, size),

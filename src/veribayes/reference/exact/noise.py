@@ -12,13 +12,14 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.config.priors import Flat, InverseGamma, Jeffreys, Known, SigmaPrior
+from veribayes.config.priors import Flat, InverseGamma, Jeffreys, Known
 from veribayes.errors import InputError
-from veribayes.reference.exact import sigma_prior
 from veribayes.reference.exact.quadrature import IntegratedNoise
 from veribayes.reference.exact.spectrum import Spectrum
+from veribayes.regression import scale_priors
 from veribayes.regression.priors import Prior
 from veribayes.regression.reduction import Reduction
+from veribayes.regression.scale_priors import ScalePrior
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class ConjugateNoise:
         cls, prior: InverseGamma | Jeffreys | Flat, count: Any, squares: Any, log_constant: Any
     ) -> "ConjugateNoise":
         """The posterior under the likelihood exp(log_constant - squares / 2σ²) / σ^count."""
-        prior_shape, prior_scale = sigma_prior.inverse_gamma_form(prior)
+        prior_shape, prior_scale = scale_priors.inverse_gamma_form(prior)
         shape, scale = prior_shape + count / 2, prior_scale + squares / 2
         before = _log_mass(prior_shape, prior_scale) if prior_scale else 0.0
         return cls(shape, scale, log_constant + _log_mass(shape, scale) - before)
@@ -106,7 +107,7 @@ type Noise = KnownNoise | ConjugateNoise | IntegratedNoise
 
 def conjugate_sigma(prior: Prior) -> InverseGamma | Jeffreys | Flat | None:
     """Sigma's prior, if the posterior is Normal-Inverse-Gamma."""
-    scale_free = prior.scaled_by_sigma or prior.flat.all()
+    scale_free = prior.scaled_by_sigma or prior.coefficients.flat.all()
     if scale_free and isinstance(prior.sigma, InverseGamma | Jeffreys | Flat):
         return prior.sigma
     return None
@@ -128,11 +129,11 @@ def noise_posterior(reduction: Reduction, prior: Prior, spectrum: Spectrum) -> N
     return IntegratedNoise(spectrum, prior.sigma)
 
 
-def _require_proper(reduction: Reduction, prior: SigmaPrior, spectrum: Spectrum) -> None:
-    if spectrum.noise_count + sigma_prior.tail_index(prior) <= 0:
+def _require_proper(reduction: Reduction, prior: ScalePrior, spectrum: Spectrum) -> None:
+    if spectrum.noise_count + scale_priors.tail_index(prior) <= 0:
         raise InputError(
             f"The posterior is improper: {reduction.count} rows are too few to bound sigma under "
-            f"its {prior.family} prior. Add rows, or use `half_normal`, `inverse_gamma` or `known`."
+            f"its improper prior. Add rows, or use `half_normal`, `inverse_gamma` or `known`."
         )
     if isinstance(prior, InverseGamma) or not reduction.fits_perfectly:
         return

@@ -1,135 +1,133 @@
-"""The exact posterior as users meet it, with labels."""
+"""The exact posterior of a Gaussian linear model."""
 
-import html
-import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.config.analyses import Call, Interval, Sampler
-from veribayes.errors import ModelWarning
-from veribayes.posterior.draws import Draws, LeaveOneOut
-from veribayes.posterior.marginals import Distribution, interval_of
-from veribayes.posterior.predictions import predict
+from veribayes.config.analyses import Interval
+from veribayes.posterior.guide import Guide
+from veribayes.posterior.loo import LeaveOneOut
+from veribayes.posterior.marginals import Analytic, Marginals
+from veribayes.reference.base import Reference, Whitened
 from veribayes.reference.exact.loo import leave_one_out
 from veribayes.reference.exact.noise import KnownNoise
 from veribayes.reference.exact.solution import Solution
-from veribayes.regression.design import Design, concatenate
+from veribayes.regression.design import concatenate
+from veribayes.regression.draws import Draws
+from veribayes.regression.lines import Lines
+from veribayes.regression.priors import Prior
+from veribayes.regression.regression import Regression
 from veribayes.tables.frames import Data, as_frame
 
-if TYPE_CHECKING:
-    import xarray as xr
+_METHODS = {
+    "known": "With σ known, the posterior is normal, and was computed in closed form.",
+    "conjugate": "The posterior is Normal-Inverse-Gamma, and was computed in closed form.",
+    "quadrature": "The exact posterior was computed by integrating numerically over σ.",
+}
+_SCORES = np.linspace(-4.5, 4.5, 73)
 
 
-class ExactPosterior:
-    """The posterior of a Gaussian linear model, known without sampling."""
+class ExactPosterior(Reference):
+    source, against = "Exact", "exact"
+    review: Callable[[Regression, Solution], None] | None = None
+    """Is handed what `update` makes, to warn of what the further rows bring."""
 
-    def __init__(self, solution: Solution, batches: tuple[Design, ...], interval: Interval) -> None:
-        self.solution, self.interval, self._batches = solution, interval, batches
-
-    @cached_property
-    def design(self) -> Design:
-        """Every row seen so far."""
-        return concatenate(self._batches)
-
-    def summary(self, probability: float | None = None, kind: str | None = None) -> pd.DataFrame:
-        """Mean, sd, interval and median by parameter, and the probability of being positive."""
-        return summarise(self.solution, self._interval(probability, kind))
+    def __init__(self, regression: Regression, solution: Solution, interval: Interval) -> None:
+        super().__init__(regression, interval)
+        self.solution, self.design = solution, regression.design
 
     @property
-    def covariance(self) -> pd.DataFrame:
-        """The covariance of the coefficients, terms by terms."""
-        terms = self.solution.prior.terms
-        return pd.DataFrame(self.solution.covariance, index=terms, columns=terms)
+    def method(self) -> str:
+        return "quadrature" if self.solution.noise.method == "quadrature" else "closed form"
 
     @property
-    def log_evidence(self) -> float | None:
-        """log p(y), or None under an improper prior."""
-        return self.solution.log_evidence if self.solution.prior.proper else None
+    def account(self) -> str:
+        return _METHODS[self.solution.noise.method]
 
-    @cached_property
-    def r2(self) -> float:
-        """The posterior mean of Bayesian R², from 10,000 independent draws."""
-        return self.draws(seed=0, chains=1, draws=10_000).r2(self.design, self.solution.reduction)
+    @property
+    def log_normaliser(self) -> float:
+        return self.solution.log_evidence
 
-    def loo(self) -> LeaveOneOut:
-        """Exact leave-one-out cross-validation."""
-        return LeaveOneOut(leave_one_out(self.design, self.solution))
+    @property
+    def covariance_matrix(self) -> Array:
+        return self.solution.covariance
 
-    def predict(
-        self, new: Data, probability: float | None = None, kind: str | None = None
-    ) -> pd.DataFrame:
-        """For each new row, the line (`mean`, `mean_*`) and a new y (`sd`, `lower`, `upper`)."""
-        interval = self._interval(probability, kind)
+    def linear(self, lines: Lines) -> Marginals:
+        return self._with_noise(lines, [0.0])[0]
 
-        def describe(rows: Array, noise: Array) -> tuple[Array, ...]:
-            line, observation = (self.solution.marginals(rows, added) for added in (0.0, noise))
-            return (
-                *self.solution.moments(rows),
-                *interval_of(line, interval),
-                self.solution.moments(rows, noise)[1],
-                *interval_of(observation, interval),
-            )
+    def others(self) -> Marginals | None:
+        noise = self.solution.noise
+        if isinstance(noise, KnownNoise):
+            return None
+        return Analytic(noise, np.array([noise.mean]), np.array([noise.sd]), positive=True)
 
-        def median(rows: Array, noise: Array) -> Array:
-            return self.solution.marginals(rows, noise).quantile(np.array([0.5]))
+    def predictive(self, lines: Lines, weights: Array) -> tuple[Marginals, Marginals]:
+        line, value = self._with_noise(lines, [0.0, weights**-0.5])
+        return line, value
 
-        return predict(self.design, as_frame(new), describe, median)
+    def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:
+        columns = np.column_stack(self.solution.sample(np.random.default_rng(seed), chains * draws))
+        return Draws(self.prior, columns[:, : len(self.prior.parameters)], chains)
 
     def update(self, more_rows: Data) -> "ExactPosterior":
         """The posterior after further rows, under the same prior, constants and levels."""
-        batch = self._batches[0].encode(as_frame(more_rows))
-        for note in batch.notes:
-            warnings.warn(note, ModelWarning, stacklevel=2)
-        solution = Solution(self.solution.reduction.plus(batch), self.solution.prior)
-        return ExactPosterior(solution, (*self._batches, batch), self.interval)
+        batch = self.design.encode(as_frame(more_rows))
+        if not len(batch):
+            return self
+        design = replace(concatenate([self.design, batch]), notes=batch.notes)
+        solution = Solution(self.solution.reduction.plus(batch), self.prior)
+        regression = replace(self.regression, design=design, reduction=solution.reduction)
+        updated = ExactPosterior(regression, solution, self.interval)
+        if self.review:
+            self.review(regression, solution)
+            updated.review = self.review
+        return updated
 
-    def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
-        """Independent draws, shaped like those of `Model.fit`."""
-        Call.parse({"seed": seed or 0})
-        Sampler.parse({"chains": chains, "draws": draws}).check_size(len(self.solution.prior.terms))
-        return self.draws(seed, chains, draws).to_tree(self.solution.prior, self.design.spec)
+    def under(self, prior: Prior) -> "ExactPosterior":
+        solution = Solution(self.solution.reduction, prior)
+        return ExactPosterior(replace(self.regression, prior=prior), solution, self.interval)
 
-    def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:
-        """Independent draws, as plain arrays."""
-        coefficients, sigma = self.solution.sample(np.random.default_rng(seed), chains * draws)
-        return Draws(chains, coefficients, sigma, np.full_like(sigma, np.inf))
+    def whiten(self, draws: Draws) -> Whitened:
+        scores = np.clip(self.solution.whiten(draws.coefficients, draws["sigma"]), -1e6, 1e6)
+        if noise := self.others():
+            scores = np.hstack([scores, noise.normal_scores(draws["sigma"][:, None])])
+        return Whitened(scores)
 
-    def _interval(self, probability: float | None, kind: str | None) -> Interval:
-        given = {"probability": probability, "kind": kind}
-        chosen = {key: value for key, value in given.items() if value is not None}
-        return Interval.parse(self.interval.model_dump() | chosen)
-
-    def _heading(self) -> str:
-        kind = self.interval.kind.replace("_", "-")
+    def rounding_doubt(self) -> str | None:
+        """A fault in the reduction would reach both sides, so compare it with the raw rows."""
+        some, reduction = self.draws(seed=0, chains=1, draws=4), self.solution.reduction
+        coefficients, sigma = some.coefficients, some["sigma"]
+        raw = self.regression.log_likelihood(some)
+        mismatch = np.abs(raw - reduction.log_likelihood(coefficients, sigma)).max()
+        cancelling = np.abs(coefficients) @ np.linalg.norm(reduction.predictors, axis=0)
+        residual = np.linalg.norm(
+            reduction.response - coefficients @ reduction.predictors.T, axis=1
+        )
+        rounding = (1e-16 * cancelling + 1e-13 * residual) * residual / sigma**2
+        if mismatch <= 1e-3 + rounding.max():
+            return None
         return (
-            f"Exact posterior of {self._batches[0].spec.formula}, "
-            f"{self.solution.reduction.count:,} rows, {self.interval.probability * 100:g}% {kind}"
+            f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so rounding "
+            "error may have reached both answers. Centre and scale the columns."
         )
 
-    def __repr__(self) -> str:
-        return f"{self._heading()}\n{self.summary().to_string(max_rows=30)}"
+    @cached_property
+    def guide(self) -> Guide:
+        noise = self.solution.noise
+        quantiles = np.log([noise.quantile(special.ndtr(_SCORES))])[: not self.prior.known_sigma]
+        return Guide(self.solution.spectrum, _SCORES, quantiles, np.eye(len(quantiles)))
 
-    def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self._heading())}</p>{self.summary().to_html(max_rows=30)}"
+    def _leave_one_out(self) -> LeaveOneOut:
+        return LeaveOneOut(leave_one_out(self.design, self.solution))
 
-
-def summarise(solution: Solution, interval: Interval) -> pd.DataFrame:
-    size = len(solution.prior.terms)
-    coefficients = solution.marginals(np.eye(size))
-    parts: list[Distribution] = [coefficients]
-    positive = np.clip(1 - coefficients.cdf(np.zeros(size)), 0, 1)
-    if not isinstance(solution.noise, KnownNoise):
-        parts.append(solution.noise)
-        positive = np.append(positive, 1.0)
-    mean, sd = solution.parameter_moments()
-    lower, upper = np.hstack([interval_of(part, interval) for part in parts])
-    median = np.hstack([part.quantile(np.array([0.5])) for part in parts])
-    return pd.DataFrame(
-        {"mean": mean, "sd": sd, "lower": lower, "median": median, "upper": upper}
-        | {"p_positive": positive},
-        index=pd.Index(solution.prior.parameters, name="parameter"),
-    )
+    def _with_noise(self, lines: Lines, multiples: list[Array | float]) -> list[Marginals]:
+        """The lines plus each multiple of the noise."""
+        found: list[Marginals] = []
+        for mixture, mean, sd in self.solution.describe(lines.fixed, multiples):
+            shifted = replace(mixture, location=mixture.location + lines.offset)
+            found.append(Analytic(shifted, mean + lines.offset, sd))
+        return found

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.config.priors import SigmaPrior
-from veribayes.posterior.marginals import invert
-from veribayes.reference.exact import sigma_prior
+from veribayes.posterior.mixtures import invert
 from veribayes.reference.exact.spectrum import Spectrum
+from veribayes.regression import scale_priors
+from veribayes.regression.scale_priors import ScalePrior
 
 _WIDEST_STEP = 0.125
 _SHARPEST_BEND = 0.4  # second difference at a mode: a step of 0.63 sd, good to 1e-12
@@ -26,9 +26,9 @@ class IntegratedNoise:
     dof = math.inf
     method = "quadrature"
 
-    def __init__(self, spectrum: Spectrum, prior: SigmaPrior) -> None:
+    def __init__(self, spectrum: Spectrum, prior: ScalePrior) -> None:
         self._spectrum, self._prior = spectrum, prior
-        self.tail_index = spectrum.noise_count + sigma_prior.tail_index(prior)
+        self.tail_index = spectrum.noise_count + scale_priors.tail_index(prior)
         self.log_nodes, self.step = self._lattice()
         self.nodes = np.exp(self.log_nodes)
         log_density = self._log_density(self.log_nodes)
@@ -66,7 +66,7 @@ class IntegratedNoise:
     def _log_density(self, log_sigma: Array) -> Array:
         with np.errstate(over="ignore"):
             likelihood = self._spectrum.log_evidence(log_sigma)[1]
-            prior = sigma_prior.log_density(self._prior, log_sigma)
+            prior = scale_priors.log_density(self._prior, log_sigma)
         return np.asarray(np.maximum(likelihood + prior, -1e300))
 
     def _density(self, log_sigma: Array) -> Array:
@@ -88,7 +88,7 @@ class IntegratedNoise:
             [
                 np.sqrt(spectrum.residual_squares),
                 np.sqrt(spectrum.scaled_squares),
-                sigma_prior.typical_value(self._prior) or 0,
+                scale_priors.typical_value(self._prior) or 0,
                 *(() if spectrum.scaled else spectrum.gain[spectrum.measured]),
                 np.linalg.norm(spectrum.signal) * (not spectrum.scaled),
             ]

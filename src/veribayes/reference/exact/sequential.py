@@ -88,11 +88,13 @@ def every_step(design: Design, prior: Prior) -> Path:
     """For a known sigma or a conjugate prior, one sweep of Givens rotations per row."""
     from veribayes.reference.exact.givens import absorb
 
-    size, count, flats = len(prior.terms), len(design), int(prior.flat.sum())
-    order = np.argsort(~prior.flat, kind="stable")
+    size, count, flats = len(prior.terms), len(design), int(prior.coefficients.flat.sum())
+    order = np.argsort(~prior.coefficients.flat, kind="stable")
     unit = prior.known_sigma if prior.known_sigma and not prior.scaled_by_sigma else 1.0
     triangle = np.zeros((size, size + 1))
-    triangle[flats:, flats:] = unit * np.column_stack([prior.root, prior.root @ prior.mean])
+    triangle[flats:, flats:] = unit * np.column_stack(
+        [prior.coefficients.root, prior.coefficients.root @ prior.coefficients.mean]
+    )
     triangle *= np.where(np.diag(triangle) < 0, -1, 1)[:, None]
     mean, sd = np.empty((2, count + 1, len(prior.parameters)))
     surprise, shrink = np.zeros((2, count + 1))
@@ -124,7 +126,9 @@ def _integrate_sigma(
     squares[1:] *= squares[1:] > 1e-28 * np.cumsum(
         (design.response * np.exp(design.log_jacobian())) ** 2
     )
-    noise = ConjugateNoise.after(conjugate, np.arange(len(score)) - prior.flat.sum(), squares, 0.0)
+    noise = ConjugateNoise.after(
+        conjugate, np.arange(len(score)) - prior.coefficients.flat.sum(), squares, 0.0
+    )
     shape, scale = noise.shape[:-1], noise.scale[:-1]
     # The Student-t density of each surprise. A difference of evidences would lose digits.
     score[1:] += np.log(special.poch(shape, 0.5) / np.sqrt(scale))

@@ -1,11 +1,12 @@
 """The exact posterior as arrays: from a reduction and a prior to moments, marginals and draws."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.posterior.marginals import Mixture
+from veribayes.posterior.mixtures import Mixture
 from veribayes.reference.exact.noise import noise_posterior
 from veribayes.reference.exact.spectrum import Spectrum
 from veribayes.regression.priors import Prior
@@ -39,34 +40,40 @@ class Solution:
         """The coefficients' mean, or their centre of symmetry where heavy tails leave none."""
         return self.spectrum.offset + self.spectrum.basis @ (self.noise.weights @ self._means)
 
-    def marginals(self, rows: Array, noise: Array | float = 0.0) -> Mixture:
-        loadings = rows @ self.spectrum.basis
+    def describe(
+        self, rows: Array, noises: list[Array | float]
+    ) -> Iterator[tuple[Mixture, Array, Array]]:
+        """For each `noise`: the distributions, their means and their sds (nan and inf if none)."""
+        loadings, centre = rows @ self.spectrum.basis, rows @ self.centre
         used = self.noise.weights > 1e-14
         location = rows @ self.spectrum.offset + self._means[used] @ loadings.T
-        variance = self._sds[used] ** 2 @ loadings.T**2
-        scale = np.sqrt(variance + (self.noise.nodes[used, None] * noise) ** 2)
-        # A row of zeros has no spread, and the solvers divide by it.
-        return Mixture(
-            self.noise.weights[used], location, np.maximum(scale, 1e-150), self.noise.dof
-        )
+        squares = loadings**2
+        conditional = self._sds[used] ** 2 @ squares.T
+        within, between, growing = self._covariance_parts
+        bounded = squares @ within + ((loadings @ between) ** 2).sum(axis=1)
+        for noise in noises:
+            scale = np.sqrt(conditional + (self.noise.nodes[used, None] * noise) ** 2)
+            # A row of zeros has no spread, and the solvers divide by it.
+            scale = np.maximum(scale, 1e-150)
+            growth = squares @ growing + np.square(noise)
+            yield (
+                Mixture(self.noise.weights[used], location, scale, self.noise.dof),
+                np.where((growth > 0) & (self.noise.tail_index <= 1), np.nan, centre),
+                np.sqrt(bounded + self._times_noise_variance(growth)),
+            )
 
-    def moments(self, rows: Array, noise: Array | float = 0.0) -> tuple[Array, Array]:
-        """Means and sds: nan and inf where they do not exist."""
-        loadings = rows @ self.spectrum.basis
-        mean = rows @ self.centre
-        bounded, growing = self._covariance_roots
-        growth = ((loadings @ growing) ** 2).sum(axis=1) + np.square(noise)
-        variance = ((loadings @ bounded) ** 2).sum(axis=1) + self._times_noise_variance(growth)
-        return np.where((growth > 0) & (self.noise.tail_index <= 1), np.nan, mean), variance**0.5
+    def marginals(self, rows: Array) -> Mixture:
+        return next(self.describe(rows, [0.0]))[0]
 
     @property
     def covariance(self) -> Array:
-        bounded, growing = (self.spectrum.basis @ root for root in self._covariance_roots)
-        return np.asarray(bounded @ bounded.T + self._times_noise_variance(growing @ growing.T))
+        basis, (within, between, growing) = self.spectrum.basis, self._covariance_parts
+        bounded = (basis * within) @ basis.T + (basis @ between) @ (basis @ between).T
+        return np.asarray(bounded + self._times_noise_variance((basis * growing) @ basis.T))
 
     def parameter_moments(self) -> tuple[Array, Array]:
         """Means and sds of the coefficients, then of sigma unless it is known."""
-        mean, sd = self.moments(np.eye(len(self.prior.terms)))
+        _, mean, sd = next(self.describe(np.eye(len(self.prior.terms)), [0.0]))
         if self.prior.known_sigma:
             return mean, sd
         return np.append(mean, self.noise.mean), np.append(sd, self.noise.sd)
@@ -85,13 +92,12 @@ class Solution:
         return np.asarray((directions - mean) / sd)
 
     @cached_property
-    def _covariance_roots(self) -> tuple[Array, Array]:
-        """A and B, with Cov(θ) = A A' + E[σ²] B B'."""
+    def _covariance_parts(self) -> tuple[Array, Array, Array]:
+        """a, B and c, with Cov(θ) = diag(a) + B B' + E[σ²] diag(c)."""
         weights, grows = self.noise.weights, self.spectrum.grows_with_sigma
-        within = np.diag(np.sqrt(weights @ (self._sds * ~grows) ** 2))[:, ~grows]
-        between = (self._means - weights @ self._means).T * np.sqrt(weights)
-        growing = np.diag(self._sds[0] / self.noise.nodes[0])[:, grows]
-        return np.hstack([within, np.linalg.qr(between.T, mode="r").T]), growing
+        between = (self._means - weights @ self._means) * np.sqrt(weights)[:, None]
+        growing = (self._sds[0] / self.noise.nodes[0] * grows) ** 2
+        return weights @ (self._sds * ~grows) ** 2, np.linalg.qr(between, mode="r").T, growing
 
     def _times_noise_variance(self, growth: Array) -> Array:
         if self.noise.tail_index > 2:

@@ -7,28 +7,16 @@ from scipy.linalg import lapack, solve_triangular
 
 from veribayes.arrays import Array
 from veribayes.errors import InputError, listing
+from veribayes.posterior.guide import Directions
 from veribayes.regression.priors import Prior
 from veribayes.regression.reduction import Reduction, dependent_columns
 
 
 @dataclass(frozen=True)
-class Spectrum:
-    """The regression as separate measurements, one for each direction θ of the coefficients.
+class Spectrum(Directions):
+    """The data's other `residual_count` dimensions are pure noise."""
 
-        coefficients = offset + basis @ θ
-        signal[j] ~ Normal(gain[j] θ[j], sigma)
-        θ[j] ~ Normal(0, 1), or Normal(0, sigma) if scaled, or flat
-
-    The other `residual_count` dimensions of the data are pure noise.
-    """
-
-    offset: Array
-    basis: Array
     inverse_basis: Array
-    gain: Array
-    signal: Array
-    flat: Array
-    scaled: bool
     residual_squares: float
     residual_count: int
     log_constant: float
@@ -36,16 +24,16 @@ class Spectrum:
     @classmethod
     def of(cls, reduction: Reduction, prior: Prior) -> "Spectrum":
         """Eliminate the flat columns, whiten the rest by the prior, and take one SVD."""
-        size, flats = len(prior.terms), int(prior.flat.sum())
+        size, flats = len(prior.terms), int(prior.coefficients.flat.sum())
         if flats:
             _require_identified(reduction, prior)
-        order = np.argsort(~prior.flat, kind="stable")
+        order = np.argsort(~prior.coefficients.flat, kind="stable")
         triangle = np.linalg.qr(reduction.triangle[:, [*order, size]], mode="r")
         flat, normal = slice(flats), slice(flats, size)
         top, corner, bottom = triangle[flat, flat], triangle[flat, normal], triangle[normal, normal]
-        surprise = triangle[:size, -1] - triangle[:size, normal] @ prior.mean
+        surprise = triangle[:size, -1] - triangle[:size, normal] @ prior.coefficients.mean
 
-        left, gain, right = _svd(solve_triangular(prior.root, bottom.T, trans="T").T)
+        left, gain, right = _svd(solve_triangular(prior.coefficients.root, bottom.T, trans="T").T)
         signal = left.T @ surprise[normal]
         seen = max(reduction.rank - flats, 0)
         residual_count = reduction.count - flats - seen
@@ -53,18 +41,18 @@ class Spectrum:
         gain[seen:] = signal[seen:] = 0
 
         basis, inverse = np.zeros((2, size, size))
-        basis[normal, normal] = solve_triangular(prior.root, right)
+        basis[normal, normal] = solve_triangular(prior.coefficients.root, right)
         basis[flat] = solve_triangular(
             top, np.hstack([np.eye(flats), -corner @ basis[normal, normal]])
         )
         inverse[flat] = triangle[flat, :size]
-        inverse[normal, normal] = right.T @ prior.root
-        offset = np.concatenate([solve_triangular(top, surprise[flat]), prior.mean])
+        inverse[normal, normal] = right.T @ prior.coefficients.root
+        offset = np.concatenate([solve_triangular(top, surprise[flat]), prior.coefficients.mean])
         restore = np.argsort(order)
         return cls(
             offset[restore],
             basis[restore],
-            inverse[:, restore],
+            inverse_basis=inverse[:, restore],
             gain=np.concatenate([np.ones(flats), gain]),
             signal=np.concatenate([np.zeros(flats), signal]),
             flat=np.arange(size) < flats,
@@ -137,10 +125,10 @@ def _svd(matrix: Array) -> tuple[Array, Array, Array]:
 
 
 def _require_identified(reduction: Reduction, prior: Prior) -> None:
-    names = np.array(prior.terms)[prior.flat]
+    names = np.array(prior.terms)[prior.coefficients.flat]
     if reduction.count < len(names):
         cause = f"{len(names)} coefficients have flat priors, but there are {reduction.count} rows"
-    elif involved := dependent_columns(reduction.predictors[:, prior.flat]):
+    elif involved := dependent_columns(reduction.predictors[:, prior.coefficients.flat]):
         cause = f"the data cannot separate {listing(f"'{name}'" for name in names[involved])}"
         cause += ", which are exactly collinear or zero and have flat priors"
     else:

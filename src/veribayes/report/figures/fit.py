@@ -14,6 +14,7 @@ from veribayes.report.figures.axes import grid_shape, panels
 from veribayes.report.figures.style import (
     EXACT,
     MCMC,
+    SOURCES,
     TRUE_LINE,
     Style,
     dots,
@@ -28,7 +29,7 @@ MOST_LINES, MOST_CURVES = 4000, 200
 
 def fit(results: Results, style: Style) -> Figure:
     model, effects = results.model, results.views["effects"]
-    colour = EXACT if model["method"] else MCMC
+    colour = SOURCES[model["source"]]
     alone = len(model["predictors"]) <= 1
     with_lines = alone and not effects[0]["levels"]
     count = len(effects) + with_lines
@@ -115,12 +116,15 @@ def _bands(axes: Axes, effect: dict[str, Any], colour: str, interval: str) -> No
 
 def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None:
     x, rows = numbers(effect["line_x"]), numbers(effect["rows"])
-    if results.draws:
+    # Draws that failed their check would contradict the bands beside them.
+    failed = "check.json" in results and results.record("check.json").get("agrees") is False
+    if results.draws and not failed:
         names = results.model["parameters"][: rows.shape[1]]
         source, colour = "MCMC", MCMC
         coefficients: Array = np.column_stack([results.draws[name].ravel() for name in names])
     else:
-        source, colour, coefficients = "exact", EXACT, numbers(results.views["draws"])
+        source, colour = results.model["source"].lower(), EXACT
+        coefficients = numbers(results.views["draws"])
     most = MOST_LINES if len(x) == 2 else MOST_CURVES
     lines = coefficients[:: math.ceil(len(coefficients) / most)] @ rows.T
     axes.add_collection(

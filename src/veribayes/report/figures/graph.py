@@ -10,32 +10,22 @@ from veribayes.report.figures.style import DATA, MUTED, Style
 
 def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
     """Rounded nodes are random, square ones deterministic, and shaded ones given."""
-    prior, likelihood, size = model["prior"], model["likelihood"], len(model["terms"])
-    families = " or ".join(
-        sorted({"Flat" if name == "flat" else "Normal" for name in prior["families"]})
-    )
-    sigma_name, sigma_prior = list(prior["text"].items())[-1]
-    known = prior["sigma"].get("value")
-    sigma = (
-        f"σ = {known:.4g}"
-        if known
-        else f"{sigma_name.replace('sigma', 'σ')} ~\n{sigma_prior.split('(')[0]}"
-    )
-    noise = "Normal" if likelihood["family"] == "normal" else "StudentT"
+    prior, family = model["prior"], model["family"]
+    coefficients, *others = prior["blocks"]
+    response = f"{style.label(model['response'], 20)} ~\n{family['distribution']}"
     nodes = {
-        "coef": (0.42, 0.88, f"β ({size}) ~\n{families}", True, False),
-        "sigma": (0.85, 0.88 if prior["scaled_by_sigma"] else 0.56, sigma, not known, bool(known)),
+        "coefficients": (0.42, 0.88, *_node(coefficients)),
         "x": (0.12, 0.56, "X", False, True),
         "mu": (0.42, 0.56, "μ = Xβ", False, False),
-        "y": (0.42, 0.25, f"{style.label(model['response'], 20)} ~\n{noise}", True, True),
+        "y": (0.42, 0.25, response, True, True),
     }
-    edges = [("coef", "mu"), ("x", "mu"), ("mu", "y"), ("sigma", "y")]
+    edges = [("coefficients", "mu"), ("x", "mu"), ("mu", "y")]
+    heights = [0.88 if prior["scaled_by_sigma"] else 0.56, 0.25]
+    for block, height in zip(others, heights, strict=False):
+        nodes[block["key"]] = (0.85, height, *_node(block))
+        edges.append((block["key"], "y"))
     if prior["scaled_by_sigma"]:
-        edges.append(("sigma", "coef"))
-    if noise == "StudentT":
-        nu = likelihood["nu"]
-        nodes["nu"] = (0.85, 0.25, f"ν = {nu:g}" if nu else "ν ~\nGamma", not nu, bool(nu))
-        edges.append(("nu", "y"))
+        edges.append(("sigma", "coefficients"))
     if model["weights"]:
         nodes["w"] = (0.1, 0.25, "w", False, True)
         edges.append(("w", "y"))
@@ -59,3 +49,12 @@ def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
     axes.text(0.66, 0.05, f"{model['rows']['used']:,} rows", ha="right", va="bottom", color=DATA)
     axes.set(xlim=(0, 1), ylim=(0, 1), box_aspect=0.8)
     axes.set_axis_off()
+
+
+def _node(block: dict[str, Any]) -> tuple[str, bool, bool]:
+    """A block of parameters: its text, whether it is random, and whether it is given."""
+    symbol, size = block["symbol"], block["size"]
+    if not size:
+        return f"{symbol} = {block['distribution']}", False, True
+    name = f"{symbol} ({size})" if size > 1 else symbol
+    return f"{name} ~\n{block['distribution']}", True, False

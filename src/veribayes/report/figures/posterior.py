@@ -1,4 +1,4 @@
-"""Each parameter's MCMC draws under its exact density, and a forest plot of the slopes."""
+"""Each parameter's MCMC draws under its density without MCMC, and a forest plot of the slopes."""
 
 from typing import Any
 
@@ -30,14 +30,14 @@ def posterior(results: Results, style: Style) -> Figure:
     names, size = results.model["parameters"], len(results.model["terms"])
     if len(names) > MOST_PANELS:
         return _many(results, style, names[: min(size, MOST_ROWS)] + names[size:])
-    slopes = [name for name in names[:size] if name != "coef[Intercept]"]
+    slopes = _slopes(names, results)
     rows, columns = grid_shape(len(names), style.columns(4 if len(names) == 4 else 3))
     heights = [0.55 * rows] + [0.2 + 0.08 * len(slopes)] * (len(slopes) > 1)
     figure = style.figure(sum(heights) + 0.2)
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for axes, name in zip(panels(parts[0], len(names), columns), names, strict=True):
         _one(axes, name, results)
-        axes.set_xlabel(style.parameter(name, 80 // columns))
+        axes.set_xlabel(style.parameter(results.parameters[name], 80 // columns))
     if len(slopes) > 1:
         _forest(few_ticks(parts[1].add_subplot(), 6), slopes, results, style)
     legend(figure)
@@ -63,12 +63,11 @@ def _one(axes: Axes, name: str, results: Results) -> None:
 def _density(axes: Axes, name: str, results: Results, row: int | None = None) -> float:
     """Draw in the parameter's units, or as a ridge of unit width at `row`. Returns the peak."""
     exact, drawn = results.views.get("densities", {}).get(name), results.draws.get(name)
+    source = results.model["source"]
     curves: dict[str, tuple[Array, Array]] = {}
     if exact:
-        curves["Exact"] = numbers(exact["x"]), numbers(exact["density"])
-    ends = (
-        curves["Exact"][0][[0, -1]] if exact else np.quantile(results.draws[name], [0.001, 0.995])
-    )
+        curves[source] = numbers(exact["x"]), numbers(exact["density"])
+    ends = curves[source][0][[0, -1]] if exact else np.quantile(results.draws[name], [0.001, 0.995])
     if drawn is not None:
         # Stretch to show draws that have gone astray.
         ends = np.array(
@@ -81,9 +80,13 @@ def _density(axes: Axes, name: str, results: Results, row: int | None = None) ->
     for source, (x, height) in curves.items():
         if row is not None:
             x, height = (x - ends[0]) / np.ptp(ends), base - 0.9 * height / top
-        if source == "Exact":
+        if source != "MCMC":
             axes.plot(
-                x, height, color=EXACT, linewidth=1.3 if row is None else 0.8, label="Exact density"
+                x,
+                height,
+                color=EXACT,
+                linewidth=1.3 if row is None else 0.8,
+                label=f"{source} density",
             )
         else:
             axes.stairs(
@@ -109,8 +112,16 @@ def _intervals(
     axes.plot(summary["median"], heights, "o", color=SOURCES[source], markersize=3.5)
 
 
-def _forest(axes: Axes, names: list[str], results: Results, style: Style) -> None:
-    coefficients = [name for name in names if name.startswith("coef[")]
+def _slopes(names: list[str], results: Results) -> list[str]:
+    return [name for name in names if results.parameters[name].role == "slope"]
+
+
+def _label_rows(axes: Axes, names: list[str], results: Results, style: Style) -> None:
+    labels = [style.listed(results.parameters[name], 34) for name in names]
+    axes.set_yticks(range(len(names)), labels)
+
+
+def _forest(axes: Axes, coefficients: list[str], results: Results, style: Style) -> None:
     rows = np.arange(len(coefficients), dtype=float)
     offsets = [-0.16, 0.16] if len(results.summaries) > 1 else [0.0]
     for offset, (source, summary) in zip(offsets, results.summaries.items(), strict=True):
@@ -120,22 +131,20 @@ def _forest(axes: Axes, names: list[str], results: Results, style: Style) -> Non
     ]:
         axes.plot(truth, rows, "|", color=TRUTH, markersize=9, markeredgewidth=1.5, label="Truth")
     axes.axvline(0, **GUIDE_LINE)
-    axes.set_yticks(range(len(names)), [style.label(name, 34, lines=1) for name in names])
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Coefficient")
+    _label_rows(axes, coefficients, results, style)
+    axes.set(ylim=(len(coefficients) - 0.4, -0.6), xlabel="Coefficient")
 
 
 def _many(results: Results, style: Style, names: list[str]) -> Figure:
     """A row for each parameter. The intercept, on a scale of its own, is left off the forest."""
-    names = sorted(
-        names, key=lambda name: name == "coef[Intercept]" or not name.startswith("coef[")
-    )
-    slopes = [name for name in names if name.startswith("coef[") and name != "coef[Intercept]"]
+    slopes = _slopes(names, results)
+    names = slopes + [name for name in names if name not in slopes]
     figure = style.figure(0.35 + 0.07 * len(names))
     forest, shapes = figure.subplots(1, 2, width_ratios=[5, 2])
     _forest(few_ticks(forest, 5), slopes, results, style)
     for row, name in enumerate(names):
         _density(shapes, name, results, row)
-    forest.set_yticks(range(len(names)), [style.label(name, 34, lines=1) for name in names])
+    _label_rows(forest, names, results, style)
     limits = (len(names) - 0.4, -0.6)
     forest.set_ylim(limits)
     # Coefficients in unlike units can shrink each other's intervals to dots, so numbers stand by.

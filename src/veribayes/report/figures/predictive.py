@@ -12,10 +12,9 @@ from veribayes.report.figures.graph import draw_graph
 from veribayes.report.figures.style import (
     ALERT,
     DATA,
-    EXACT,
     GUIDE_LINE,
-    MCMC,
     MUTED,
+    SOURCES,
     Style,
     dots,
     legend,
@@ -46,7 +45,7 @@ def predictive(results: Results, style: Style) -> Figure:
     figure = style.figure(0.2 + 0.65 * rows)
     check, scatter, quantiles, *rest = panels(figure, 3 + sampled, columns)
     _distributions(
-        check, views["posterior_predictive"], MCMC if sampled else EXACT, "posterior", response
+        check, views["posterior_predictive"], SOURCES[record["source"]], "posterior", response
     )
     scatter.plot(residuals["fitted"], residuals["residual"], **dots(len(residuals["fitted"])))
     scatter.axhline(0, **GUIDE_LINE)

@@ -1,16 +1,15 @@
 """Estimates and evidence as the prior is widened and narrowed."""
 
+from itertools import cycle
+
 from matplotlib.figure import Figure
 
 from veribayes.report.figures.axes import grid_shape, log_axis, panels
-from veribayes.report.figures.style import EXACT, GUIDE_LINE, MUTED, Style, legend, showing
+from veribayes.report.figures.style import DATA, EXACT, GUIDE_LINE, MUTED, Style, legend, showing
 from veribayes.storage.results import Results
 
 MOST_PANELS = 5
-_LOOKS = {
-    "coefficients": ("Varying the coefficients' prior", EXACT, "-"),
-    "sigma": ("Varying σ's prior", MUTED, "--"),
-}
+_LOOKS = [(EXACT, "-"), (MUTED, "--"), (DATA, ":"), (MUTED, "-.")]
 
 
 def sensitivity(results: Results, style: Style) -> Figure:
@@ -27,15 +26,16 @@ def sensitivity(results: Results, style: Style) -> Figure:
     rows, columns = grid_shape(len(names) + 1, style.columns(4 if len(names) == 3 else 3))
     figure = style.figure(0.25 + 0.55 * rows)
     *estimates, evidence = axes = panels(figure, len(names) + 1, columns)
-    for varied, part in table.groupby("varied"):
-        label, colour, dashes = _LOOKS[str(varied)]
+    subjects = {block["key"]: block["subject"] for block in results.model["prior"]["blocks"]}
+    for (varied, part), (colour, dashes) in zip(table.groupby("varied", sort=False), cycle(_LOOKS)):
+        label = f"Varying {subjects[varied]}"
         for panel, name in zip(estimates, names, strict=True):
             path = part[part["parameter"] == name]
             panel.plot(path["factor"], path["median"], dashes, color=colour, label=label)
             panel.fill_between(
                 path["factor"], path["lower"], path["upper"], color=colour, alpha=0.18, linewidth=0
             )
-            panel.set_title(style.parameter(name, 80 // columns))
+            panel.set_title(style.parameter(results.parameters[name], 80 // columns))
         evidence.plot(path["factor"], path["log_bayes_factor"], dashes, color=colour)
     # A very narrow prior can lose by thousands, which would flatten the part that matters.
     best = table["log_bayes_factor"].max()

@@ -43,7 +43,7 @@ def steps(results: Results, style: Style) -> Figure:
         return figure
     figure = style.figure(0.25 + 0.48 * len(chosen))
     grid = figure.add_gridspec(len(chosen), 3)
-    names = [style.parameter(name, 18) for name in results.model["parameters"][:2]]
+    names = [style.parameter(one, 18) for one in list(results.parameters.values())[:2]]
     for row, step in enumerate(chosen):
         last = step is chosen[-1]
         for column, kind in enumerate(["likelihood", "posterior"]):
@@ -92,7 +92,7 @@ def paths(results: Results, style: Style) -> Figure:
             model["truth"].get(name, low[-1]),
         ]
         panel.set(ylim=np.add([min(shown), max(shown)], np.ptp(shown) * np.array([-0.08, 0.08])))
-        panel.set_title(style.parameter(name, 26))
+        panel.set_title(style.parameter(results.parameters[name], 26))
         if name in model["truth"]:
             panel.axhline(model["truth"][name], **TRUE_LINE)
     score.plot(

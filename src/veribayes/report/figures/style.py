@@ -19,12 +19,12 @@ from veribayes.arrays import Array
 from veribayes.config.project import Figures
 from veribayes.report.figures.fonts import cjk_family, needs_cjk
 from veribayes.storage import store
-from veribayes.storage.results import short_name, standalone_name
+from veribayes.storage.results import Parameter
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 EXACT, MCMC, TRUTH, ALERT = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 DATA, MUTED = "#222222", "#8c8c8c"
-SOURCES = {"Exact": EXACT, "MCMC": MCMC}
+SOURCES = {"Exact": EXACT, "Reference": EXACT, "MCMC": MCMC}
 TRUE_LINE: dict[str, Any] = {"color": TRUTH, "linestyle": "--", "linewidth": 1.2, "label": "Truth"}
 GUIDE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "zorder": 0.8}
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -63,8 +63,7 @@ class Style:
 
     def label(self, name: str, width: int = 30, lines: int = 2) -> str:
         """The user's label for a column or parameter, else its name, folded to fit."""
-        labels, short = self.settings.labels, short_name(name)
-        text = " ".join(labels.get(name, short.replace("`", "")).split())
+        text = " ".join(self.settings.labels.get(name, name.replace("`", "")).split())
         width = round(width * self._room * (0.55 if needs_cjk(text) else 1))
         if len(text) > width * lines:  # the end of a design column's name tells it from the rest
             half = (width * lines - 1) // 2
@@ -74,8 +73,14 @@ class Style:
             folded = [text[start : start + width] for start in range(0, len(text), width)]
         return "\n".join(folded)
 
-    def parameter(self, name: str, width: int, lines: int = 2) -> str:
-        return self.label(self.settings.labels.get(name, standalone_name(name)), width, lines)
+    def parameter(self, parameter: Parameter, width: int, lines: int = 2) -> str:
+        """For a parameter that stands alone."""
+        return self.label(self.settings.labels.get(parameter.label, parameter.title), width, lines)
+
+    def listed(self, parameter: Parameter, width: int) -> str:
+        """For one in a list. The space keeps a slope from taking its column's label and unit."""
+        name = self.settings.labels.get(parameter.label, parameter.name)
+        return self.label(f"{name} ", width, lines=1)
 
     def save(self, figure: Figure, stem: Path) -> None:
         layout = figure.get_layout_engine()

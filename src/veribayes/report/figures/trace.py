@@ -38,7 +38,9 @@ def trace(results: Results, style: Style) -> Figure:
             rug: dict[str, Any] = {"transform": path.get_xaxis_transform(), "markeredgewidth": 0.6}
             path.plot(where, 0 * where + 0.04, "|", color=ALERT, label="Divergence", **rug)
         ranks.axhline(1, **GUIDE_LINE)
-        few_ticks(path, 3).set(xlim=(0, length), ylabel=style.parameter(name, 14, lines=3))
+        few_ticks(path, 3).set(
+            xlim=(0, length), ylabel=style.parameter(results.parameters[name], 14, lines=3)
+        )
         ranks.set(
             xlim=(0, 1), ylim=(0, max(2, ranks.get_ylim()[1])), xticks=[0, 0.5, 1], yticks=[0, 1, 2]
         )

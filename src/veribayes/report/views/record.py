@@ -1,97 +1,121 @@
 """All that the figures and the report say about an analysis, apart from its estimates."""
 
-from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from veribayes.config.analyses import NU_PRIOR
-from veribayes.model import Model
-from veribayes.posterior.draws import Draws, LeaveOneOut
+from veribayes.posterior.base import Posterior
+from veribayes.posterior.loo import UNRELIABLE_K, LeaveOneOut
+from veribayes.posterior.predictions import predict_rows
+from veribayes.regression.parameters import Scale
+from veribayes.regression.regression import Regression
 from veribayes.report.views.effects import effects, shown_rows
-from veribayes.report.views.predictive import REPLICATES, residuals, simulated_quantiles
-from veribayes.studies.comparison import UNRELIABLE_K
-from veribayes.studies.prior_predictive import draw_from_prior
+from veribayes.report.views.predictive import REPLICATES, densities, residuals, simulated_quantiles
+
+_LINES, _WORST_ROWS = 200, 20
 
 
-def describe(model: Model, dataset: dict[str, Any]) -> dict[str, Any]:
+def describe(posterior: Posterior, dataset: dict[str, Any]) -> dict[str, Any]:
     """The model as it was fitted. `dataset` is the record of its table."""
-    design, prior = model.design, model.prior
-    mean, sd = prior.marginals()
+    regression = posterior.regression
+    design, family = regression.design, regression.family
     return {
-        "formula": model.spec.formula,
+        "formula": design.spec.formula,
         "response": design.response_name,
         "predictors": design.right.variables,
         "terms": design.terms,
-        "parameters": model.parameters,
-        "likelihood": model.spec.likelihood.model_dump(),
-        "nu_prior": "Gamma(shape {shape:g}, rate {rate:g})".format(**NU_PRIOR),
-        "weights": model.spec.weights,
-        "interval": model.interval.model_dump(),
+        "parameters": regression.prior.labels,
+        "parameter_details": [asdict(parameter) for parameter in regression.prior.parameters],
+        "likelihood": design.spec.likelihood.model_dump(),
+        "family": {key: getattr(family, key) for key in ("title", "distribution", "arguments")},
+        "weights": design.spec.weights,
+        "interval": posterior.interval.model_dump(),
         "rows": {"read": dataset["rows"], "selected": design.rows_selected, "used": len(design)},
         "reference_levels": design.right.reference_levels,
         "conventions": design.conventions,
-        "prior": {
-            "text": prior.describe(),
-            "families": prior.families,
-            "mean": mean,
-            "sd": sd,
-            "precision_root": prior.root if np.triu(prior.root, 1).any() else None,
-            "sigma": prior.sigma.model_dump(),
-            "scaled_by_sigma": prior.scaled_by_sigma,
-            "proper": prior.proper,
-            "from_data": prior.from_data,
-        },
-        "warnings": model.warnings,
-        **_truth(model, dataset.get("truth")),
+        "prior": _describe_prior(regression),
+        **{key: getattr(posterior, key) for key in ("source", "method", "account", "error")},
+        "log_evidence": posterior.log_evidence,
+        "r2": posterior.r2,
+        **_truth(regression, dataset.get("truth")),
     }
 
 
 def describe_loo(loo: LeaveOneOut) -> dict[str, Any]:
-    record: dict[str, Any] = {"elpd": loo.elpd, "se": loo.se}
+    record: dict[str, Any] = {"elpd": loo.elpd, "se": loo.se, "of": loo.of}
     if loo.pareto_k is not None:
         record |= {
             "largest_k": loo.pareto_k.max(),
             "unreliable": (loo.pareto_k > UNRELIABLE_K).sum(),
+            "limit": UNRELIABLE_K,
         }
     return record
 
 
-def common_views(
-    model: Model,
-    draws: Draws,
-    predict: Callable[[pd.DataFrame], pd.DataFrame],
-    seed: int,
-) -> dict[str, Any]:
-    """The views that any posterior gives, exact or sampled."""
-    design, random = model.design, np.random.default_rng(seed)
-    centre = np.median(draws.coefficients, axis=0)
+def views_of(posterior: Posterior, loo: LeaveOneOut, seed: int) -> dict[str, Any]:
+    """The arrays behind an analysis's figures."""
+    regression, random = posterior.regression, np.random.default_rng(seed)
+    design, draws = regression.design, posterior.draws(seed)
+    typical = draws.typical()
     views = {
         "rows_shown": len(shown_rows(design)),
-        "effects": effects(design, centre, predict),
-        "residuals": residuals(design, centre, np.median(draws.sigma), np.median(draws.nu)),
-        "posterior_predictive": simulated_quantiles(design, draws, random),
+        "effects": effects(
+            design,
+            typical.coefficients[0],
+            lambda rows: predict_rows(posterior, rows, posterior.interval),
+        ),
+        "residuals": residuals(regression, typical),
+        "posterior_predictive": simulated_quantiles(regression, draws, random),
+        "densities": {} if posterior.method == "draws" else densities(posterior),
+        "draws": draws.coefficients[:_LINES],
     }
-    if model.prior.proper:
-        before = draw_from_prior(model.prior, model.spec.likelihood, random, REPLICATES)
-        views["prior_predictive"] = simulated_quantiles(design, before, random)
+    if regression.prior.proper:
+        before = regression.draw_from_prior(random, REPLICATES)
+        views["prior_predictive"] = simulated_quantiles(regression, before, random)
+    if loo.pareto_k is not None:
+        shown = np.union1d(shown_rows(design), np.argsort(-loo.pareto_k)[:_WORST_ROWS])
+        views["pareto_k"] = {"row": shown + 1, "k": loo.pareto_k[shown], "limit": UNRELIABLE_K}
     return views
 
 
-def _truth(model: Model, truth: dict[str, Any] | None) -> dict[str, Any]:
-    """What is known to be true of simulated data, as far as this model shares its terms."""
-    if truth is None or model.design.response_name != "y":
+def _describe_prior(regression: Regression) -> dict[str, Any]:
+    prior = regression.prior
+    mean, sd = prior.coefficients.marginals()
+    root = prior.coefficients.root
+    blocks = [
+        {key: getattr(block, key) for key in ("key", "symbol", "subject", "distribution")}
+        | {"size": len(block.parameters), "statements": list(map(asdict, block.statements()))}
+        for block in prior.blocks
+    ]
+    return {
+        "text": {statement.label: statement.prior for statement in prior.statements()},
+        "blocks": blocks,
+        "families": prior.coefficients.families,
+        "mean": mean,
+        "sd": sd,
+        "precision_root": root if np.triu(root, 1).any() else None,
+        **{one.name: one.prior.model_dump() for one in prior.others if isinstance(one, Scale)},
+        "scaled_by_sigma": prior.scaled_by_sigma,
+        "proper": prior.proper,
+        "from_data": prior.from_data,
+    }
+
+
+def _truth(regression: Regression, truth: dict[str, Any] | None) -> dict[str, Any]:
+    """What is known to be true of simulated data, as far as this model shares its parameters."""
+    design, prior = regression.design, regression.prior
+    if truth is None or design.response_name != "y":
         return {"truth": {}}
     values: dict[str, float] = {}
-    if set(truth["coefficients"]) <= set(model.design.terms):
-        values = {
-            f"coef[{term}]": truth["coefficients"].get(term, 0.0) for term in model.design.terms
-        }
-    if (truth["nu"] is None) == model.spec.likelihood.gaussian and not model.spec.weights:
-        values |= {"sigma": truth["sigma"]} | ({"nu": truth["nu"]} if truth["nu"] else {})
-    widths, known = set(model.prior.marginals()[1]), model.prior.known_sigma
-    unit = 1.0 if model.prior.scaled_by_sigma else known
+    if set(truth["coefficients"]) <= set(design.terms):
+        true = [truth["coefficients"].get(term, 0.0) for term in design.terms]
+        values = dict(zip(prior.labels, true, strict=False))
+    scalars = {name: truth[name] for name in ("sigma", "nu") if truth[name]}
+    if set(scalars) == {block.name for block in prior.others} and not design.spec.weights:
+        values |= scalars
+    widths, known = set(prior.coefficients.marginals()[1]), prior.known_sigma
+    unit = 1.0 if prior.scaled_by_sigma else known
     return {
         "truth": values,
         "true_curve": truth["curve"],

@@ -7,7 +7,7 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.posterior.marginals import interval_of
+from veribayes.posterior.mixtures import interval_of
 from veribayes.reference.exact.solution import Solution
 from veribayes.regression.design import Design
 from veribayes.report.views.effects import along

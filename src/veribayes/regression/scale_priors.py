@@ -1,4 +1,4 @@
-"""The mathematics of each family of priors on sigma."""
+"""The mathematics of each family of priors on a positive number, such as sigma."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
+from veribayes.config.base import Section
 from veribayes.config.priors import (
     Exponential,
     Flat,
@@ -20,9 +21,33 @@ from veribayes.config.priors import (
 from veribayes.regression.student import student_log_density
 
 
-def log_density(prior: SigmaPrior, log_sigma: Array) -> Array:
-    """The log prior density of log sigma."""
+class Gamma(Section):
+    """A gamma that is cut off below its `floor`."""
+
+    shape: float
+    rate: float
+    floor: float
+
+    @property
+    def kept(self) -> float:
+        """The share of the uncut gamma that lies above the floor."""
+        return float(special.gammaincc(self.shape, self.rate * self.floor))
+
+
+type ScalePrior = SigmaPrior | Gamma
+
+
+def floor(prior: ScalePrior) -> float:
+    return prior.floor if isinstance(prior, Gamma) else 0.0
+
+
+def log_density(prior: ScalePrior, log_sigma: Array) -> Array:
+    """The log prior density of the log of the distance from the floor."""
     match prior:
+        case Gamma(shape=shape, rate=rate):
+            standard = rate * (prior.floor + np.exp(log_sigma))
+            density = (shape - 1) * np.log(standard) - standard + log_sigma
+            density += np.log(rate / prior.kept) - special.gammaln(shape)
         case HalfNormal() | HalfCauchy() | HalfStudentT():
             standard = log_sigma - np.log(prior.scale)
             density = np.log(2) + standard + student_log_density(np.exp(standard), _dof(prior))
@@ -38,14 +63,14 @@ def log_density(prior: SigmaPrior, log_sigma: Array) -> Array:
     return np.asarray(density)
 
 
-def tail_index(prior: SigmaPrior) -> float:
+def tail_index(prior: ScalePrior) -> float:
     """The power k in P(sigma > s) ∝ s^-k. Only moments below k exist."""
     match prior:
         case HalfNormal() | HalfCauchy() | HalfStudentT():
             return _dof(prior)
         case InverseGamma() | Jeffreys() | Flat():
             return 2 * inverse_gamma_form(prior)[0]
-        case Exponential() | Known():
+        case Exponential() | Gamma() | Known():
             return math.inf
 
 
@@ -56,7 +81,7 @@ def inverse_gamma_form(prior: InverseGamma | Jeffreys | Flat) -> tuple[float, fl
     return (0.0 if isinstance(prior, Jeffreys) else -0.5), 0.0
 
 
-def typical_value(prior: SigmaPrior) -> float | None:
+def typical_value(prior: ScalePrior) -> float | None:
     """The prior's own scale, if it has one."""
     match prior:
         case HalfNormal() | HalfCauchy() | HalfStudentT():
@@ -65,13 +90,15 @@ def typical_value(prior: SigmaPrior) -> float | None:
             return 1 / rate
         case InverseGamma(shape=shape, scale=scale):
             return math.sqrt(scale / shape)
+        case Gamma(shape=shape, rate=rate):
+            return shape / rate
         case Known(value=value):
             return value
         case Flat() | Jeffreys():
             return None
 
 
-def widened(prior: SigmaPrior, factor: float) -> SigmaPrior | None:
+def widened(prior: ScalePrior, factor: float) -> ScalePrior | None:
     """The prior of `factor` times sigma, or None if it has no width."""
     match prior:
         case HalfNormal() | HalfCauchy() | HalfStudentT():
@@ -80,11 +107,11 @@ def widened(prior: SigmaPrior, factor: float) -> SigmaPrior | None:
             return Exponential(rate=rate / factor)
         case InverseGamma(shape=shape, scale=scale):
             return InverseGamma(shape=shape, scale=scale * factor**2)
-        case Known() | Flat() | Jeffreys():
+        case Gamma() | Known() | Flat() | Jeffreys():
             return None
 
 
-def sample(prior: SigmaPrior, random: np.random.Generator, size: int) -> Array:
+def sample(prior: ScalePrior, random: np.random.Generator, size: int) -> Array:
     match prior:
         case HalfNormal(scale=scale):
             return scale * np.abs(random.standard_normal(size))
@@ -94,6 +121,9 @@ def sample(prior: SigmaPrior, random: np.random.Generator, size: int) -> Array:
             return random.exponential(1 / rate, size)
         case InverseGamma(shape=shape, scale=scale):
             return np.sqrt(scale / np.maximum(random.gamma(shape, size=size), 1e-200))
+        case Gamma(shape=shape, rate=rate):
+            above = prior.kept * (1 - random.random(size))
+            return np.asarray(special.gammainccinv(shape, above) / rate)
         case Known(value=value):
             return np.full(size, value)
         case Flat() | Jeffreys():

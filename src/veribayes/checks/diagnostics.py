@@ -1,0 +1,69 @@
+"""What draws say about themselves: R-hat, effective sample sizes and divergences."""
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from scipy import special
+
+from veribayes.errors import listing
+from veribayes.posterior.marginals import moments_of
+from veribayes.posterior.sampled import SampledPosterior
+
+R_HAT_WARN, R_HAT_FAIL, LEAST_ESS = 1.01, 1.05, 400
+_USUAL_PARAMETERS = 10  # the usual limit on R-hat is meant for about so many
+_R_HAT_LEVEL = 0.01  # how often the largest of them may pass it by chance
+
+
+def summarise_draws(posterior: SampledPosterior) -> pd.DataFrame:
+    """The summary by parameter, with the Monte Carlo error, effective sizes and R-hat."""
+    draws, summary = posterior.points, posterior.summary()
+    mean, sd = moments_of(draws.columns.T, None)
+    # ArviZ takes a range below 1e-15 for a constant, whatever the units.
+    chains = draws.by_chain((draws.columns - mean) / np.where(sd > 0, sd, 1))
+    halves = chains if draws.chains > 1 else np.stack(np.split(chains[0, len(draws) % 2 :], 2))
+    with np.errstate(all="ignore"):
+        return summary.drop(columns="p_positive").assign(
+            mcse_mean=sd * array_stats.mcse(chains, 0, 1),
+            ess_bulk=array_stats.ess(chains, 0, 1),
+            ess_tail=array_stats.ess(chains, 0, 1, method="tail", prob=(0.05, 0.95)),
+            r_hat=np.nan_to_num(array_stats.rhat(halves, 0, 1), nan=np.inf, posinf=np.inf),
+            p_positive=summary["p_positive"],
+        )
+
+
+def r_hat_limit(parameters: int, chains: int) -> float:
+    """The limit that the largest of this many R-hats passes as rarely as that of ten passes 1.01.
+
+    In healthy chains, R-hat - 1 is proportional to a chi-square's excess over its mean.
+    """
+    dof = 2 * max(chains, 2) - 1
+    counts = np.array([max(parameters, _USUAL_PARAMETERS), _USUAL_PARAMETERS])
+    these, usual = special.chdtri(dof, _R_HAT_LEVEL / counts) - dof
+    return round(float(1 + (R_HAT_WARN - 1) * these / usual), 3)
+
+
+def diagnose(
+    table: pd.DataFrame, divergences: int, total: int, warning_r_hat: float
+) -> tuple[list[str], list[str]]:
+    """Sentences on what fails the draws, and on what only casts doubt on them."""
+    failures: list[str] = []
+    doubts: list[str] = []
+    r_hat, ess = table["r_hat"], table[["ess_bulk", "ess_tail"]].min(axis=1)
+    if r_hat.max() > warning_r_hat:
+        failed = r_hat.max() > R_HAT_FAIL
+        limit, found = (R_HAT_FAIL, failures) if failed else (warning_r_hat, doubts)
+        found.append(
+            f"Sampling has not settled on {listing(table.index[r_hat > limit], 5)}: R-hat is "
+            f"{r_hat.max():.3f}, above {limit}. Raise `tune` and `draws`."
+        )
+    if ess.min() < LEAST_ESS:
+        doubts.append(
+            f"There are too few effective draws of {listing(table.index[ess < LEAST_ESS], 5)}: "
+            f"as few as {ess.min():.0f}, below {LEAST_ESS}. Raise `draws`."
+        )
+    if divergences:
+        doubts.append(
+            f"{divergences:,} of {total:,} draws diverged, so the sampler may have missed part of "
+            "the posterior. Raise `target_accept`, or use `parameterization: fast`."
+        )
+    return failures, doubts

@@ -1,0 +1,158 @@
+"""What users ask of a posterior, written once for every kind."""
+
+import html
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Call, Interval, Sampler
+from veribayes.posterior.explained import r2_of
+from veribayes.posterior.extrapolation import Cloud
+from veribayes.posterior.loo import LeaveOneOut
+from veribayes.posterior.marginals import Marginals
+from veribayes.posterior.predictions import predict
+from veribayes.regression.draws import Draws
+from veribayes.regression.lines import Lines
+from veribayes.regression.regression import Regression
+from veribayes.regression.trees import to_tree
+from veribayes.tables.frames import Data, as_frame
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class Posterior(ABC):
+    """A model's posterior: exact, by importance sampling, or from a sampler's draws."""
+
+    source: str
+    """One of "Exact", "Reference" and "MCMC"."""
+
+    def __init__(self, regression: Regression, interval: Interval) -> None:
+        self.regression, self.prior, self.interval = regression, regression.prior, interval
+
+    # What each kind of posterior provides.
+
+    @property
+    @abstractmethod
+    def method(self) -> str:
+        """One of "closed form", "quadrature", "importance sampling" and "draws"."""
+
+    @property
+    @abstractmethod
+    def account(self) -> str:
+        """How it was computed, as a sentence for a methods section."""
+
+    @property
+    @abstractmethod
+    def error(self) -> float:
+        """The largest standard error of a mean, in posterior sds. 0 where exact."""
+
+    @property
+    def log_evidence(self) -> float | None:
+        """log p(y). None under an improper prior, and from draws."""
+        return None
+
+    @property
+    @abstractmethod
+    def covariance_matrix(self) -> Array: ...
+
+    @abstractmethod
+    def linear(self, lines: Lines) -> Marginals:
+        """The posterior of linear functions of the coefficients."""
+
+    @abstractmethod
+    def others(self) -> Marginals | None:
+        """The posterior of the parameters that follow the coefficients, if there are any."""
+
+    @abstractmethod
+    def predictive(self, lines: Lines, weights: Array) -> tuple[Marginals, Marginals]:
+        """For rows with these lines and weights: the expected response, and a new one."""
+
+    @abstractmethod
+    def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:
+        """Independent draws, as plain arrays."""
+
+    @abstractmethod
+    def _leave_one_out(self) -> LeaveOneOut:
+        """On the scale of the formula's left side."""
+
+    @cached_property
+    def points(self) -> Draws:
+        """Draws that stand for the posterior, for whatever is not linear. They may have weights."""
+        return self.draws(seed=0, chains=1, draws=10_000)
+
+    # What follows from that.
+
+    def summary(self, probability: float | None = None, kind: str | None = None) -> pd.DataFrame:
+        """Mean, sd, interval and median by parameter, and the probability of being positive."""
+        interval = self.interval_with(probability, kind)
+        table = pd.concat([part.summary(interval) for part in self.marginals()])
+        return table.set_axis(pd.Index(self.prior.labels, name="parameter"))
+
+    def marginals(self) -> list[Marginals]:
+        """Every parameter's posterior, in batches that follow the prior's order."""
+        coefficients = self.linear(Lines.of_coefficients(np.eye(len(self.prior.terms))))
+        return [part for part in (coefficients, self.others()) if part is not None]
+
+    def moments(self) -> tuple[Array, Array]:
+        """Every parameter's mean and sd."""
+        mean, sd = np.hstack([(part.mean, part.sd) for part in self.marginals()])
+        return mean, sd
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The covariance of the coefficients, terms by terms."""
+        terms = self.prior.terms
+        return pd.DataFrame(self.covariance_matrix, index=terms, columns=terms)
+
+    @cached_property
+    def r2(self) -> float:
+        """The posterior mean of Bayesian R²."""
+        return float(r2_of(self.regression, self.points) @ self.points.shares)
+
+    def loo(self) -> LeaveOneOut:
+        """Leave-one-out cross-validation. A log or a root of the response is undone."""
+        return self._leave_one_out().on_own_scale(self.regression.design)
+
+    def predict(
+        self, new: Data | None = None, probability: float | None = None, kind: str | None = None
+    ) -> pd.DataFrame:
+        """The line (`mean`, `median`, `mean_*`) and a new value (`sd`, `lower`, `upper`).
+
+        There is a row for each new row, or by default for each row that was fitted.
+        """
+        rows = None if new is None else as_frame(new)
+        return predict(self, rows, self.interval_with(probability, kind))
+
+    def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
+        """Independent draws, shaped like those of `Model.fit`."""
+        Call.parse({"seed": seed or 0})
+        Sampler.parse({"chains": chains, "draws": draws}).check_size(len(self.prior.parameters))
+        return to_tree(self.draws(seed, chains, draws), self.regression.spec.formula)
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return Cloud(self.regression.design)
+
+    def interval_with(self, probability: float | None, kind: str | None) -> Interval:
+        """The model's interval, with whatever a call asks for instead."""
+        given = {"probability": probability, "kind": kind}
+        chosen = {key: value for key, value in given.items() if value is not None}
+        return Interval.parse(self.interval.model_dump() | chosen)
+
+    def _heading(self) -> str:
+        kind = self.interval.kind.replace("_", "-")
+        return (
+            f"{self.source} posterior of {self.regression.spec.formula}, "
+            f"{len(self.regression.design):,} rows, {self.interval.probability * 100:g}% {kind}"
+        )
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self.summary().to_string(max_rows=30)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self._heading())}</p>{self.summary().to_html(max_rows=30)}"

@@ -1,0 +1,75 @@
+"""Leave-one-out cross-validation: how well each row is predicted from the others."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from veribayes.arrays import Array
+from veribayes.errors import InputError
+from veribayes.regression.design import Design, blocks
+from veribayes.regression.draws import Draws
+from veribayes.regression.regression import Regression
+from veribayes.regression.response import response_transform
+
+UNRELIABLE_K = 0.7
+"""Importance weights with a larger Pareto k are too uneven to be trusted."""
+_FEWEST_DRAWS = 100
+
+
+@dataclass(frozen=True)
+class LeaveOneOut:
+    pointwise: Array
+    """log p(y_i | the other rows), in row order."""
+    pareto_k: Array | None = None
+    """The reliability of each value, if it came from importance sampling."""
+    of: str = ""
+    """What the densities are of: the response's own column, or else the formula's left side."""
+
+    @property
+    def elpd(self) -> float:
+        return float(self.pointwise.sum())
+
+    @property
+    def se(self) -> float:
+        count = len(self.pointwise)
+        if count < 2 or np.isinf(self.elpd):
+            return np.inf
+        return float(np.sqrt(count * self.pointwise.var(ddof=1)))
+
+    def on_own_scale(self, design: Design) -> "LeaveOneOut":
+        """From densities of the formula's left side, those of the column that it transforms."""
+        name, log_jacobian = own_scale(design)
+        return replace(self, pointwise=self.pointwise + log_jacobian, of=name)
+
+    def __repr__(self) -> str:
+        return f"LeaveOneOut(elpd={self.elpd:.6g}, se={self.se:.3g}, rows={len(self.pointwise)})"
+
+
+def own_scale(design: Design) -> tuple[str, Array]:
+    """What a model's densities are best stated for, and what each row's gains on that scale."""
+    column = design.left.variables[0]
+    if transform := response_transform(design):
+        with np.errstate(divide="ignore"):
+            log_jacobian = transform.log_slope(design.left.numeric(design.table)[column].to_numpy())
+        if np.isfinite(log_jacobian).all():  # the root of a zero has no density
+            return column, log_jacobian
+    return design.response_name, np.zeros(len(design))
+
+
+def by_importance_sampling(regression: Regression, draws: Draws, positions: Array) -> LeaveOneOut:
+    """For the rows at these positions. Pareto-smoothed, after Vehtari, Gelman and Gabry (2017)."""
+    from arviz_stats.base import array_stats
+
+    if len(draws) < _FEWEST_DRAWS:
+        raise InputError(
+            f"Leave-one-out from draws needs at least {_FEWEST_DRAWS} of them. Raise `draws`."
+        )
+    pointwise, pareto_k = np.empty((2, len(positions)))
+    log_shares = np.log(draws.shares)
+    for rows in blocks(len(pointwise), max(500_000 // len(draws), 1)):
+        log_likelihood = regression.pointwise_log_likelihood(draws, positions[rows])
+        # ArviZ negates what it is given.
+        log_weights, pareto_k[rows] = array_stats.psislw(log_likelihood - log_shares)
+        pointwise[rows] = logsumexp(log_weights + log_likelihood, axis=1)
+    return LeaveOneOut(pointwise, pareto_k)

@@ -1,0 +1,107 @@
+"""A posterior that is known through points: a sampler's draws, or weighted ones."""
+
+from functools import cached_property
+
+import numpy as np
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Interval
+from veribayes.posterior.base import Posterior
+from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling
+from veribayes.posterior.marginals import Empirical, Marginals
+from veribayes.posterior.tails import Tails
+from veribayes.regression.draws import Draws
+from veribayes.regression.lines import Lines
+from veribayes.regression.regression import Regression
+
+_POINTS_FOR_EACH_ROW = 4096  # of a weighted posterior, whose points can number 250,000
+
+
+class SampledPosterior(Posterior):
+    source = "MCMC"
+
+    def __init__(self, regression: Regression, draws: Draws, interval: Interval) -> None:
+        super().__init__(regression, interval)
+        self.points, self.tails = draws, Tails(regression)
+
+    @property
+    def method(self) -> str:
+        return "draws"
+
+    @property
+    def account(self) -> str:
+        return "The estimates come from the MCMC draws."
+
+    @property
+    def error(self) -> float:
+        from arviz_stats.base import array_stats
+
+        columns = self.points.columns
+        scores = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+        return float(np.max(array_stats.mcse(self.points.by_chain(scores), 0, 1)))
+
+    @property
+    def covariance_matrix(self) -> Array:
+        covariance = self._spread.T @ self._spread
+        infinite = self.tails.parameters[: len(covariance)] <= 2
+        return np.where(np.outer(infinite, infinite), np.copysign(np.inf, covariance), covariance)
+
+    def linear(self, lines: Lines) -> Marginals:
+        return self._line(lines, self.points)
+
+    def others(self) -> Marginals | None:
+        rest = slice(len(self.prior.terms), None)
+        values = self.points.columns[:, rest].T
+        tail_index = self.tails.parameters[rest]
+        return Empirical(values, self.points.weights, tail_index) if len(values) else None
+
+    def predictive(self, lines: Lines, weights: Array) -> tuple[Marginals, Marginals]:
+        draws, family = self._equally_weighted, self.regression.family
+        line = self._line(lines, draws)
+        values = family.quantile(self._noise_levels, line.values, draws, weights[:, None])
+        noise = family.variance(line.values, draws, weights[:, None]).mean(axis=1)
+        moments = line.mean, np.sqrt(line.sd**2 + noise)
+        return line, Empirical(values, None, self.tails.noise, moments)
+
+    def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:
+        random = np.random.default_rng(seed)
+        chosen = random.choice(len(self.points), chains * draws, p=self.points.shares)
+        return self.points.take(chosen, chains)
+
+    def _leave_one_out(self) -> LeaveOneOut:
+        return by_importance_sampling(
+            self.regression, self.points, np.arange(len(self.regression.design))
+        )
+
+    def _line(self, lines: Lines, draws: Draws) -> Empirical:
+        """Quantiles come from `draws`, and moments from all the points."""
+        mean = lines.fixed @ self._centre + lines.offset
+        sd = np.linalg.norm(lines.fixed @ self._spread.T, axis=1)
+        return Empirical(
+            draws.line(lines), draws.weights, self.tails.lines(lines.fixed), (mean, sd)
+        )
+
+    @cached_property
+    def _centre(self) -> Array:
+        return np.asarray(self.points.shares @ self.points.coefficients)
+
+    @cached_property
+    def _spread(self) -> Array:
+        """A root of the coefficients' covariance."""
+        points = self.points
+        shares = points.shares * (len(points) / (len(points) - 1) if points.weights is None else 1)
+        centred = (points.coefficients - self._centre) * np.sqrt(shares)[:, None]
+        return np.asarray(np.linalg.qr(centred, mode="r"))
+
+    @cached_property
+    def _equally_weighted(self) -> Draws:
+        if self.points.weights is None:
+            return self.points
+        levels = (np.arange(_POINTS_FOR_EACH_ROW) + 0.5) / _POINTS_FOR_EACH_ROW
+        return self.points.take(np.searchsorted(self.points.weights.cumsum(), levels))
+
+    @cached_property
+    def _noise_levels(self) -> Array:
+        """Every row gets the same evenly spread noise, so no answer depends on the other rows."""
+        count = len(self._equally_weighted)
+        return (np.random.default_rng(0).permutation(count) + 0.5) / count

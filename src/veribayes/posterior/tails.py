@@ -1,0 +1,60 @@
+"""Which posterior moments exist. Under vague priors, tails fall only as a power: the tail index."""
+
+from functools import cached_property
+
+import numpy as np
+
+from veribayes.arrays import Array
+from veribayes.regression import scale_priors
+from veribayes.regression.design import blocks, stack
+from veribayes.regression.reduction import unit_columns
+from veribayes.regression.regression import Regression
+
+
+class Tails:
+    """A moment exists if its order is below the tail index."""
+
+    def __init__(self, regression: Regression) -> None:
+        self._regression, self._prior = regression, regression.prior
+        self._flat = self._prior.coefficients.flat
+
+    @cached_property
+    def noise(self) -> float:
+        """Each row makes a large sigma less likely, unless a flat coefficient has used it up."""
+        if self._prior.noise is None:
+            return np.inf
+        rows = self._regression.reduction.count - self._flat.sum()
+        return float(rows + scale_priors.tail_index(self._prior.sigma))
+
+    @cached_property
+    def parameters(self) -> Array:
+        others = self._prior.parameters[len(self._flat) :]
+        indices = [self.noise if parameter.role == "noise" else np.inf for parameter in others]
+        return np.append(self.lines(np.eye(len(self._flat))), indices)
+
+    def lines(self, fixed: Array) -> Array:
+        """For each linear combination of the coefficients."""
+        free_to_grow = fixed[:, self._flat | self._prior.scaled_by_sigma].any(axis=1)
+        index = np.where(free_to_grow, self.noise, np.inf)
+        family = self._regression.family.tail_index
+        if family <= 2 and self._flat.any():
+            directions = self._lone_directions
+            sizes = np.abs(fixed[:, self._flat]) @ np.abs(directions)
+            involved = (np.abs(fixed[:, self._flat] @ directions) > 1e-8 * sizes).any(axis=1)
+            index = np.where(involved, np.minimum(index, family), index)
+        return index
+
+    @cached_property
+    def _lone_directions(self) -> Array:
+        """Changes of the flat coefficients that move one row alone, so have that row's tails."""
+        design, triangle = self._regression.design, self._regression.reduction.predictors
+        norms = np.linalg.norm(triangle[:, self._flat], axis=0)
+        inverse = np.linalg.pinv(unit_columns(triangle[:, self._flat]))
+        found = []
+        for rows in blocks(len(design)):
+            weighted = stack(design.columns, rows) * np.sqrt(self._regression.observed(rows)[1])
+            axes = weighted[:, self._flat] / norms @ inverse
+            found.append(inverse @ axes[(axes**2).sum(axis=1) > 1 - 1e-9].T)
+        directions = np.hstack(found)
+        directions[np.abs(directions) < 1e-9 * np.abs(directions).max(axis=0)] = 0
+        return np.asarray(directions / norms[:, None])

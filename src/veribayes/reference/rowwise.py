@@ -1,0 +1,106 @@
+"""The reference of a model whose rows are independent given its parameters, in any family."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Interval
+from veribayes.posterior.guide import Guide
+from veribayes.reference.base import NoReference
+from veribayes.reference.charts import GivenSigma, NormalScores
+from veribayes.reference.climbing import Climber, Mode
+from veribayes.reference.curvature import differences, newton_step, spread_of, stencil
+from veribayes.reference.exact.solution import Solution
+from veribayes.reference.exact.spectrum import Spectrum
+from veribayes.reference.importance import AIM, adapt, integrate, smooth_quantiles
+from veribayes.reference.proposal import Basin, Component, Proposal
+from veribayes.reference.search import MOST_SEARCHED_COLUMNS, find_modes
+from veribayes.reference.weighted import WeightedPosterior, watched
+from veribayes.regression.reduction import Reduction
+from veribayes.regression.regression import Regression
+
+_BUDGET = 2.5e8  # rows × points
+_WORTH_A_CHAIN = 0.1  # of the posterior's mass
+_GUIDE_POINTS = 512
+
+
+class RowwiseSolver:
+    def __init__(self, regression: Regression, interval: Interval, aim: float = AIM) -> None:
+        self._regression, self._interval, self._aim = regression, interval, aim
+        self._prior, self._size = regression.prior, len(regression.prior.terms)
+
+    @cached_property
+    def stand_in(self) -> Solution:
+        return Solution(self._main_rows, self._prior)
+
+    @cached_property
+    def guide(self) -> Guide:
+        main, *rest = self._found[1]
+        masses = special.softmax([mode.log_mass for mode in (main, *rest)])
+        masses = masses[masses >= min(_WORTH_A_CHAIN, masses[0])]
+        further = [mode.free for mode in rest[: len(masses) - 1]]
+        shape = self._shape_of_others(main)
+        return Guide(self.stand_in.spectrum, *shape, further, masses / masses.sum())
+
+    @cached_property
+    def reference(self) -> WeightedPosterior:
+        climber, modes = self._found
+        if self._size > MOST_SEARCHED_COLUMNS:
+            raise NoReference(
+                f"With {self._regression.family.title}, a reference needs at most "
+                f"{MOST_SEARCHED_COLUMNS} design columns, and this model has {self._size:,}."
+            )
+        masses = special.softmax([mode.log_mass for mode in modes])
+        proposal, integral = integrate(
+            climber.log_posterior,
+            Proposal(tuple(map(self._basin, modes, masses))),
+            watched(self._regression),
+            int(_BUDGET / len(self._regression.design)),
+            self._aim,
+        )
+        return WeightedPosterior(self._regression, proposal, integral, self._interval, self._again)
+
+    def _again(self, regression: Regression, aim: float) -> WeightedPosterior:
+        return RowwiseSolver(regression, self._interval, aim).reference
+
+    @cached_property
+    def _found(self) -> tuple[Climber, list[Mode]]:
+        return find_modes(self._regression)
+
+    @cached_property
+    def _main_rows(self) -> Reduction:
+        climber, modes = self._found
+        return climber.stand_in(modes[0])
+
+    def _shape_of_others(self, mode: Mode) -> tuple[Array, Array, Array]:
+        """The `smooth_quantiles` of the parameters after the coefficients, within one mode."""
+        coefficients, others = np.split(mode.free, [self._size])
+        if not len(others):
+            return np.zeros(0), np.zeros((0, 0)), np.eye(0)
+
+        def log_marginal(free: Array) -> Array:
+            held = np.hstack([np.tile(coefficients, (len(free), 1)), free])
+            return self._found[0].log_marginal(held, mode.measured)
+
+        laplace = Proposal((Basin(Component(others, np.linalg.cholesky(mode.spread))),))
+        return smooth_quantiles(adapt(log_marginal, laplace, _GUIDE_POINTS)[1])
+
+    def _basin(self, mode: Mode, mass: float) -> Basin:
+        """A normal at the mode, from the curvature across about one sd."""
+        climber, modes = self._found
+        if mode is modes[0]:
+            rows, shape = self._main_rows, (self.guide.scores, self.guide.quantiles)
+        else:
+            rows, shape = climber.stand_in(mode), self._shape_of_others(mode)[:2]
+        chart = GivenSigma(self._prior, Spectrum.of(rows, self._prior), NormalScores(*shape))
+        centre = chart.from_free(mode.free[None])[0][0]
+        axes = np.eye(len(centre)) / 2
+        with np.errstate(all="ignore"):
+            free = chart.to_free(centre + stencil(len(centre)) @ axes.T)
+            heights = climber.log_posterior(free) - chart.from_free(free)[1]
+            slope, curvature = differences(heights, len(centre))
+        spread = spread_of(curvature, least=0.03)
+        shift = axes @ newton_step(slope, spread, longest=1)
+        return Basin(Component(centre + shift, axes @ np.linalg.cholesky(spread)), mass, chart)

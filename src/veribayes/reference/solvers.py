@@ -1,0 +1,58 @@
+"""Choose how a model's posterior is found without MCMC."""
+
+from functools import cached_property
+from typing import Protocol
+
+from veribayes.config.analyses import Interval
+from veribayes.errors import InputError
+from veribayes.posterior.guide import Guide
+from veribayes.reference.base import Reference
+from veribayes.reference.exact.posterior import ExactPosterior
+from veribayes.reference.exact.solution import Solution
+from veribayes.reference.rowwise import RowwiseSolver
+from veribayes.regression.regression import Regression
+
+_LEAST_TAIL_INDEX = 0.2  # below it, sigma's quantiles overflow
+
+
+class Solver(Protocol):
+    """Each part is worked out on first use, and raises `InputError` for an improper posterior."""
+
+    @property
+    def stand_in(self) -> Solution:
+        """A Gaussian linear posterior that is close to the model's."""
+
+    @property
+    def guide(self) -> Guide: ...
+
+    @property
+    def reference(self) -> Reference:
+        """Raises `NoReference` if there is none that can be trusted."""
+
+
+def solver_for(regression: Regression, interval: Interval) -> Solver:
+    if regression.spec.exact:
+        return ExactSolver(regression, interval)
+    return RowwiseSolver(regression, interval)
+
+
+class ExactSolver:
+    def __init__(self, regression: Regression, interval: Interval) -> None:
+        self._regression, self._interval = regression, interval
+
+    @cached_property
+    def stand_in(self) -> Solution:
+        return Solution(self._regression.reduction, self._regression.prior)
+
+    @property
+    def guide(self) -> Guide:
+        return self.reference.guide
+
+    @cached_property
+    def reference(self) -> ExactPosterior:
+        if self.stand_in.noise.tail_index < _LEAST_TAIL_INDEX:
+            raise InputError(
+                "The posterior is all but improper: too few rows are left to bound sigma under so "
+                "vague a prior. Add rows, or use `half_normal` or `known`."
+            )
+        return ExactPosterior(self._regression, self.stand_in, self._interval)

@@ -1,0 +1,78 @@
+"""Weak priors that take their scale from the data, whatever its units, origins and coding."""
+
+from functools import cached_property
+
+import numpy as np
+
+from veribayes.arrays import Array
+from veribayes.config.priors import Exponential
+from veribayes.errors import InputError, listing
+from veribayes.regression.design import Design
+from veribayes.regression.reduction import Reduction, constant_combination, dependent_columns
+
+AUTO_WIDTH = 2.5
+_WRITE_ONE = "Write a prior, such as `coefficients: {family: normal, mean: 0, sd: 10}`."
+
+
+class AutoPriors:
+    """Nothing is worked out, or refused, until an `auto` prior asks for it."""
+
+    def __init__(self, design: Design, reduction: Reduction) -> None:
+        self._design, self._reduction = design, reduction
+
+    def coefficients(self) -> tuple[Array, Array]:
+        """Their mean, and a root of their precision."""
+        width = AUTO_WIDTH * self.response_sd
+        if self._reduction.rank < len(self._design.terms):
+            cause = _why_singular(self._design, self._reduction)
+            raise InputError(f"{cause} An `auto` prior needs independent columns. {_WRITE_ONE}")
+        means, spread = self._moments
+        if self._constant is None:
+            return np.zeros(len(means) - 1), spread[:, :-1] / width
+        return means[-1] * self._constant, np.vstack([means, spread])[:, :-1] / width
+
+    def sigma(self) -> Exponential:
+        sd = self.response_sd
+        mean_weight = self._reduction.total_weight / self._reduction.count
+        return Exponential(rate=1 / (sd * np.sqrt(mean_weight)))
+
+    @cached_property
+    def response_sd(self) -> float:
+        sd = np.linalg.norm(self._moments[1][:, -1])
+        if (sd if self._constant is None else np.ptp(self._design.response)) == 0:
+            raise InputError(
+                f"'{self._design.response_name}' is the same in every row, so `auto` priors can "
+                "take no scale from it. Write priors for the coefficients and for sigma."
+            )
+        return float(sd)
+
+    @cached_property
+    def _constant(self) -> Array | None:
+        return constant_combination(self._design, self._reduction)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        """The weighted means of [X y], and a root of their covariance.
+
+        If no combination of the columns is constant, the moments are taken about zero.
+        """
+        count, triangle = self._reduction.count, self._reduction.triangle
+        if count < 2:
+            raise InputError(f"`auto` priors take their scale from two or more rows. {_WRITE_ONE}")
+        means = np.zeros(len(triangle))
+        if self._constant is not None:
+            ones = self._reduction.predictors @ self._constant
+            means = ones @ triangle / (ones @ ones)
+            triangle = triangle - np.outer(ones, means)
+        return means, triangle / np.sqrt(self._reduction.total_weight * (count - 1) / count)
+
+
+def _why_singular(design: Design, reduction: Reduction) -> str:
+    if reduction.count < len(design.terms):
+        return f"There are {len(design.terms)} design columns but only {reduction.count} rows."
+    involved = dependent_columns(reduction.predictors)
+    for index in involved:
+        if design.right.sources[index] and np.ptp(design.columns[index].astype(float)) == 0:
+            return f"The column '{design.terms[index]}' is the same in every row."
+    names = listing(f"'{design.terms[index]}'" for index in involved)
+    return f"The columns {names} are exactly collinear."
