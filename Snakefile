@@ -18,6 +18,7 @@ rule all:
     default_target: True
     input:
         rules.verdict.output,
+        missing_outputs,
 
 
 rule figures:

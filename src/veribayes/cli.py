@@ -3,9 +3,12 @@
 import argparse
 import contextlib
 import io
+import logging
 import os
+import shlex
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,6 +25,10 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 _HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
 _ONLY_LOOKING = ("dryrun", "unlock", "report", "lint", "dag", "rulegraph", "summary", "list_rules")
+_LISTS: dict[str, dict[str, Any]] = {
+    "missing_values": {"action": "append", "nargs": "?"},
+    "names": {"action": "extend", "nargs": "+"},
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
         "go from a file and a formula to a report",
         'For example: veribayes fit trees.xlsx "height ~ age + site" --out trees',
     )
-    fit.add_argument("file", type=Path, help="a CSV, TSV, Excel or Parquet file, or gzipped text")
+    fit.add_argument("file", type=Path, help="a table's file, or a folder of Parquet files")
     fit.add_argument("formula", help='such as "log(height) ~ age + `dose (mg)`"')
     fit.add_argument("--out", type=Path, required=True, metavar="DIR", help="the project's folder")
     fit.add_argument("--exact-only", action="store_true", help="skip the sampler and its check")
@@ -67,11 +74,15 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--weights", metavar="COLUMN", help="a column of precision weights")
     fit.add_argument("--robust", action="store_true", help="use Student-t noise, for outliers")
     fit.add_argument("--cores", default="all", metavar="N", help="cores to use (default: all)")
-    reading = fit.add_argument_group("reading the file, where it cannot be worked out")
+    reading = fit.add_argument_group(
+        "reading the file, where it cannot be worked out",
+        "Repeat --missing-values for each value, or give it alone for an empty list. "
+        "Write --names a b c, or --names a,b,c.",
+    )
     for name, field in Reading.model_fields.items():
         reading.add_argument(
             f"--{name.replace('_', '-')}",
-            action="append" if name == "missing_values" else "store",
+            **_LISTS.get(name, {}),
             metavar="VALUE",
             help=str(field.description).replace("%", "%%"),
         )
@@ -88,12 +99,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def _config_for(options: argparse.Namespace) -> dict[str, Any]:
     file, folder = options.file.expanduser().resolve(), options.out.resolve()
-    if not file.is_file():
+    if not file.exists():
         raise InputError(f"There is no file {options.file}.")
+    if folder.is_relative_to(file):
+        raise InputError(f"--out lies inside the table {options.file}. Choose a folder beside it.")
     # A relative path survives moving the project together with its data.
     nearby = file.is_relative_to(folder.parent)
-    dataset = {"path": os.path.relpath(file, folder) if nearby else str(file)}
+    dataset: dict[str, Any] = {"path": os.path.relpath(file, folder) if nearby else str(file)}
     dataset |= {name: getattr(options, name) for name in Reading.model_fields}
+    if options.missing_values:
+        dataset["missing_values"] = [cell for cell in options.missing_values if cell is not None]
+    if len(dataset.get("names") or ()) == 1:
+        dataset["names"] = options.names[0].split(",")
     analysis = {
         "data": "data",
         "formula": options.formula,
@@ -115,11 +132,29 @@ def _fit(options: argparse.Namespace) -> int:
         raise InputError(f"--out names a folder for the project, but {options.out} is a file.")
     projects.write_generated(options.out, _config_for(options))
     os.environ[BRIEF_VARIABLE] = "1"
+    from snakemake.logging import logger
+
+    logger.addFilter(partial(_print_cause, options.out))
     return _run(["--directory", str(options.out), "--cores", options.cores, "--quiet", "all"])
+
+
+def _print_cause(folder: Path, record: logging.LogRecord) -> bool:
+    """A quiet Snakemake hides even its own errors. Those of jobs are told by the workflow."""
+    kind, message = getattr(record, "exception", None), record.getMessage()
+    if kind == "LockException":
+        print(
+            f"Error: {folder} is locked by another run. If that run was killed, use "
+            f"`veribayes run --unlock --directory {shlex.quote(str(folder))}`, and try again.",
+            file=sys.stderr,
+        )
+    elif kind and "At least one job did not complete" not in message:
+        print(f"Error: {message}", file=sys.stderr)
+    return True
 
 
 def _run(arguments: list[str]) -> int:
     from snakemake.cli import args_to_api, parse_args
+    from snakemake.utils import available_cpu_count
 
     arguments = ["--snakefile", str(_HOME / "Snakefile"), *_with_packaged_profile(arguments)]
     with contextlib.redirect_stderr(io.StringIO()) as said:  # it announces our own profile
@@ -133,12 +168,16 @@ def _run(arguments: list[str]) -> int:
     for path in options.configfile or ():
         read_config(Path(path))  # Snakemake's own complaint would not name the line
     if options.cores is None and options.jobs is None:
-        options.cores = os.cpu_count()
+        options.cores = available_cpu_count()
     report = folder / layout.REPORT
     before = report.stat().st_mtime_ns if report.exists() else None
     succeeded = args_to_api(options, parser)
     built = succeeded and not any(getattr(options, name) for name in _ONLY_LOOKING)
-    if report.exists() and (built or report.stat().st_mtime_ns != before):
+    if (
+        report.exists()
+        and (folder / layout.SUMMARY).exists()
+        and (built or report.stat().st_mtime_ns != before)
+    ):
         print(f"\n{(folder / layout.SUMMARY).read_text(encoding='utf-8')}\nReport: {report}")
     return 0 if succeeded else 1
 

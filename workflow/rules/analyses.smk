@@ -22,8 +22,6 @@ rule exact:
     priority: 1
     group:
         "summaries"
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("posterior"),
@@ -57,8 +55,6 @@ rule sequential:
         name=one_of(plan.names("sequential")),
     group:
         "summaries"
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("sequential"),
@@ -84,8 +80,6 @@ rule predict:
     priority: 1
     group:
         "summaries"
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("predict"),
@@ -105,8 +99,6 @@ rule fit:
         LOGS / "fit/{name}.log",
     wildcard_constraints:
         name=one_of(plan.names("fit")),
-    conda:
-        ENVIRONMENT
     threads: lambda wildcards: needs.threads(project.analyses[wildcards.name])
     resources:
         **sized("fit"),
@@ -130,8 +122,6 @@ rule check:
         name=one_of(plan.names("check")),
     group:
         "summaries"
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("check"),

@@ -1,12 +1,14 @@
 import re
 from pathlib import Path
 
-from veribayes.storage import layout
-from veribayes.pipeline.jobs import PLAN_VARIABLE
-from veribayes.storage.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
 from veribayes.pipeline import resources as needs
+from veribayes.pipeline.jobs import PLAN_VARIABLE
+from veribayes.pipeline.keeper import Keeper
 from veribayes.pipeline.plan import shards
-from veribayes.pipeline.run import HISTORY, begin, clear_outdated, repeat_errors
+from veribayes.pipeline.run import HISTORY, begin
+from veribayes.pipeline.scheduler import Scheduler
+from veribayes.storage import layout
+from veribayes.storage.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
 
 # No `configfile:`, which would merge the examples into a user's own config.
 plan = begin(
@@ -16,8 +18,8 @@ plan = begin(
     on_cluster_node=workflow.remote_exec,
 )
 project = plan.project
-ENVIRONMENT = "../envs/veribayes.yaml"
-due_logs = []
+scheduler = Scheduler(workflow)
+keeper = Keeper(plan, scheduler)
 
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
 # The interpreter comes through the environment, so that moving it reruns nothing either.
@@ -28,15 +30,34 @@ envvars:
     PLAN_VARIABLE,
 
 
+# The SLURM profile gives each submitted job one turn, so the members of a group share one core.
+resource_scopes:
+    turns="local",
+
+
 onstart:
-    due = list(workflow.dag.needrun_jobs())
-    due_logs.extend(log for job in due for log in job.log)
     if not workflow.touch:
-        clear_outdated(project, [*due_logs, *(path for job in due for path in job.output)])
+        keeper.prepare()
+
+
+onsuccess:
+    if not workflow.touch:
+        keeper.after_success()
 
 
 onerror:
-    repeat_errors(due_logs)
+    keeper.after_failure()
+
+
+def history(wildcards):
+    """Every job depends on this input, so no run gets past it."""
+    scheduler.keep_results_current()
+    return HISTORY
+
+
+def missing_outputs(wildcards):
+    """Snakemake would not miss a file that no due job reads."""
+    return sorted(path for path in keeper.declared if not path.exists())
 
 
 def job(stage, name=None):
@@ -88,9 +109,10 @@ def sized(stage):
     """A rule's resources, which follow the size of its work and double on each retry."""
 
     def need(wildcards, input):
-        return needs.estimate(project, stage, list(wildcards), input.size_mb)
+        return needs.estimate(project, stage, list(wildcards), needs.size_mb(input))
 
     return {
+        "turns": int(stage in needs.GROUPED),
         "mem_mb": lambda wildcards, input, attempt: need(wildcards, input).memory(attempt),
         "runtime": lambda wildcards, input, attempt: need(wildcards, input).minutes(attempt),
     }

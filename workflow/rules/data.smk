@@ -6,7 +6,7 @@ LARGE = {
 rule fetch:
     """Read a table. Downloads run here, on the submit host, which has the network."""
     input:
-        HISTORY,
+        history,
     output:
         DATA / "{name}.parquet",
         DATA / "{name}.json",
@@ -15,8 +15,6 @@ rule fetch:
     wildcard_constraints:
         name=one_of(plan.names("fetch") - LARGE),
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("fetch"),
@@ -29,7 +27,7 @@ rule fetch:
 rule simulate:
     """Simulate a table."""
     input:
-        HISTORY,
+        history,
     output:
         DATA / "{name}.parquet",
         DATA / "{name}.json",
@@ -38,8 +36,6 @@ rule simulate:
     wildcard_constraints:
         name=one_of(plan.names("simulate") - LARGE),
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("simulate"),

@@ -17,8 +17,6 @@ for entry in layout.sections(project):
                 LOGS / "figures" / f"{entry}.log",
             group:
                 "summaries" if entry in project.analyses else None
-            conda:
-                ENVIRONMENT
             threads: 1
             resources:
                 **sized("figures"),
@@ -39,8 +37,6 @@ rule report:
     log:
         LOGS / "report.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("report"),
@@ -59,8 +55,6 @@ rule verdict:
     log:
         LOGS / "verdict.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("verdict"),

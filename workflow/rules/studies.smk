@@ -11,8 +11,6 @@ rule comparison:
         name=one_of(plan.names("comparison")),
     priority: 1
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("comparison"),
@@ -25,7 +23,7 @@ rule comparison:
 rule sweep:
     """Error and coverage over a grid of priors, noise levels and sizes."""
     input:
-        HISTORY,
+        history,
     output:
         STUDIES / "{name}" / "summary.csv",
         STUDIES / "{name}" / "sweep.json",
@@ -33,8 +31,6 @@ rule sweep:
         LOGS / "sweep/{name}.log",
     wildcard_constraints:
         name=one_of(plan.names("sweep")),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("sweep"),
@@ -54,8 +50,6 @@ rule replicates:
         LOGS / "replicates/{name}/{shard}.log",
     wildcard_constraints:
         name=one_of(plan.names("replicates")),
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("replicates"),
@@ -78,8 +72,6 @@ rule calibration:
     wildcard_constraints:
         name=one_of(plan.names("calibration")),
     localrule: True
-    conda:
-        ENVIRONMENT
     threads: 1
     resources:
         **sized("calibration"),

@@ -57,11 +57,17 @@ class Sampler(Section):
     """`plain` samples the textbook model on the raw rows."""
 
     def check_size(self, parameters: int) -> None:
-        values = self.chains * (self.tune + self.draws * self.thin) * parameters
+        steps = self.chains * (self.tune + self.draws * self.thin)
+        values = steps * parameters
         if values > limits.STORED_VALUES:
             raise InputError(
                 f"chains × steps × parameters is {values:,}, past the limit of "
                 f"{limits.STORED_VALUES:,}. Lower `draws`, `thin`, `tune` or `chains`."
+            )
+        if steps > limits.STORED_STEPS:
+            raise InputError(
+                f"chains × steps is {steps:,}, past the limit of {limits.STORED_STEPS:,}. "
+                "Lower `draws`, `thin`, `tune` or `chains`."
             )
 
     @model_validator(mode="after")

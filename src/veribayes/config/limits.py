@@ -4,6 +4,7 @@ DESIGN_COLUMNS = 2_000
 DESIGN_CELLS = 2_000_000_000
 CATEGORY_LEVELS = 1_000
 STORED_VALUES = 100_000_000  # chains × draws × parameters
+STORED_STEPS = 4_000_000  # chains × steps; the sampler keeps about 600 bytes of statistics for each
 SWEEP_REPLICATES = 1_000_000
 SWEEP_ROWS = 1_000_000_000  # replicates × n
 CALIBRATION_REPLICATES = 100_000

@@ -114,16 +114,22 @@ def _distinct(key: str, names: list[str]) -> None:
 def read_config(path: Path) -> dict[str, Any]:
     """Read YAML 1.2, in which `1e-3` is a number, `no` is text and a repeated key is an error."""
     from ruamel.yaml import YAML
-    from ruamel.yaml.constructor import DuplicateKeyError
+    from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
     from ruamel.yaml.error import YAMLError
 
+    class DatesAsText(SafeConstructor):
+        """No key takes a date, so an unquoted one is a title, a name or a cell."""
+
+    DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_scalar)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = DatesAsText
     try:
-        raw = YAML(typ="safe", pure=True).load(path)
+        raw = yaml.load(path)
     except DuplicateKeyError as error:
         line = error.problem_mark.line + 1
         problem = error.problem.split(" with value")[0]
         raise InputError(f"{path}, line {line}: {problem}. Give each key once.") from None
-    except (YAMLError, OSError) as error:
+    except (YAMLError, OSError, UnicodeError) as error:
         hint = (
             "\nPut a formula that starts with a backtick in quotes." if "'`'" in str(error) else ""
         )

@@ -17,7 +17,7 @@ from veribayes.config.analyses import Analysis, ModelSpec
 from veribayes.config.datasets import Dataset, Reading
 from veribayes.config.project import Project
 from veribayes.config.studies import Calibration
-from veribayes.pipeline.code import ENGINE_LIBRARIES, SOURCES, code_digest, versions
+from veribayes.pipeline.code import ENGINE_LIBRARIES, code_digest, libraries_of, versions
 from veribayes.storage import layout, store
 
 type Settings = dict[str, Any]
@@ -32,17 +32,27 @@ class Plan:
 
     @classmethod
     def make(cls, project: Project) -> "Plan":
-        code = {stage: code_digest(stage) for stage in SOURCES}
         settings, digests = {}, {}
-        for stage, name, values in _jobs(project):
-            engine = values.get("sampler", {}).get("engine", "pymc")
-            causes = [values, code[stage], versions(ENGINE_LIBRARIES[engine])]
+        jobs = list(_jobs(project))
+        for stage, name, values in jobs:
+            if stage == "report":
+                values["versions"] = _software(jobs)
+            causes = [values, code_digest(stage), _engine_versions(values)]
             settings[f"{stage}/{name}"], digests[f"{stage}/{name}"] = values, _digest(causes)
         return cls(project, settings, digests)
 
     def names(self, stage: str) -> set[str]:
         """The names that have a job of this stage."""
         return {job.partition("/")[2] for job in self.digests if job.startswith(f"{stage}/")}
+
+    def wildcards(self, stage: str) -> Iterator[dict[str, str]]:
+        """Those of each job of this stage."""
+        for name in self.names(stage):
+            if stage == "replicates":
+                ranges = self.settings[f"calibration/{name}"]["shards"]
+                yield from ({"name": name, "shard": shard} for shard in ranges)
+            else:
+                yield {"name": name}
 
     def save(self, folder: Path) -> Path:
         record = {
@@ -107,11 +117,7 @@ def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
         files = [path.as_posix() for path in layout.results_of(project, name)]
         figures = layout.figure_names(project, name)
         yield "figures", name, {"figures": figures, "style": style, "files": files}
-    used = {"veribayes", "snakemake"}.union(*(libraries for _, libraries in SOURCES.values()))
-    for analysis in project.analyses.values():
-        used.update(ENGINE_LIBRARIES[analysis.sampler.engine] if analysis.sampler else ())
-    software = {"python": platform.python_version(), **versions(sorted(used))}
-    yield "report", "all", {"config": _dump(project), "seeds": seeds, "versions": software}
+    yield "report", "all", {"config": _dump(project), "seeds": seeds}
     results = (
         path for name in layout.sections(project) for path in layout.results_of(project, name)
     )
@@ -137,6 +143,17 @@ def _analysis_jobs(
         yield "predict", name, {**model, **drawn, "new": analysis.predict}
 
 
+def _engine_versions(settings: Settings) -> dict[str, str]:
+    return versions(ENGINE_LIBRARIES.get(settings.get("sampler", {}).get("engine"), []))
+
+
+def _software(jobs: list[tuple[str, str, Settings]]) -> dict[str, str]:
+    used = versions(["snakemake", "veribayes"])
+    for stage, _, settings in jobs:
+        used |= libraries_of(stage) | _engine_versions(settings)
+    return {"python": platform.python_version(), **dict(sorted(used.items()))}
+
+
 def _model(analysis: Analysis) -> Settings:
     return _dump(analysis, {"data", *ModelSpec.model_fields})
 
@@ -151,10 +168,19 @@ def _source(dataset: Dataset) -> Settings:
 def checksum(path: Path) -> str | None:
     """None if the file cannot be read. Its own job says why, so that the others can run."""
     try:
+        if path.is_dir():
+            parts = {file.relative_to(path).as_posix(): checksum(file) for file in parts_of(path)}
+            return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return None
+
+
+def parts_of(folder: Path) -> list[Path]:
+    """The files of a table that is a folder. Parquet readers skip names that start with . or _."""
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return [file for file in files if file.name[0] not in "._"]
 
 
 def _dump(section: Any, keys: set[str] | None = None) -> Settings:

@@ -1,15 +1,19 @@
 """What a job asks of a cluster. The figures are generous: a retry doubles them anyway."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from veribayes.config.analyses import Analysis
 from veribayes.config.datasets import Dataset
 from veribayes.config.project import Project
+from veribayes.pipeline.plan import parts_of
 
 SMALL_MB = 20
 """Tables up to this size are prepared on the submit host."""
+GROUPED = {"posterior", "sequential", "predict", "check", "figures"}
+"""The stages of an analysis that a cluster runs as one job."""
 
 
 @dataclass(frozen=True)
@@ -21,16 +25,31 @@ class Needs:
         return math.ceil(self.megabytes * 2.0 ** (attempt - 1))
 
     def minutes(self, attempt: int) -> int:
-        return math.ceil((300 + self.seconds) / 60 * 2.0 ** (attempt - 1))
+        return math.ceil(self.seconds / 60 * 2.0 ** (attempt - 1))
 
 
 def estimate(project: Project, stage: str, job: list[str], input_mb: float) -> Needs:
     """`job` is the rule's wildcards: a name, and for a calibration its shard."""
+    work = _work(project, stage, job, input_mb)
+    # A slow shared disk is paid for once in a group, and not by each member.
+    start_up = 90 if stage in GROUPED else 300
+    return Needs(work.megabytes, start_up + work.seconds)
+
+
+def size_mb(paths: Iterable[str | Path]) -> float:
+    """Of those that exist. A group is sized before its members have written their files."""
+    return sum(path.stat().st_size for path in map(Path, paths) if path.is_file()) / 1e6
+
+
+def _work(project: Project, stage: str, job: list[str], input_mb: float) -> Needs:
     if stage in {"fetch", "simulate"}:
         size = dataset_mb(project.datasets[job[0]])
         return Needs(500 + 5 * size, size)
     base = Needs(600 + 4 * input_mb, 2 * input_mb)
-    if stage in {"fit"} and (sampler := project.analyses[job[0]].sampler):
+    if stage in GROUPED and job and (analysis := project.analyses.get(job[0])):
+        # Integrating, predicting and judging from draws read each row thousands of times.
+        return Needs(base.megabytes + 2 * input_mb, input_mb * (2 if analysis.exact else 60))
+    if stage == "fit" and (sampler := project.analyses[job[0]].sampler):
         steps = sampler.chains * (sampler.tune + sampler.draws * sampler.thin)
         each = _step_seconds(project.analyses[job[0]], input_mb)
         return Needs(base.megabytes + 600 + steps / 1000, base.seconds + steps * each)
@@ -58,7 +77,7 @@ def dataset_mb(dataset: Dataset) -> float:
     if dataset.simulate:
         return 8e-6 * dataset.simulate.n * (len(dataset.simulate.predictor_names) + 1)
     path = Path(dataset.path or "").expanduser()
-    return path.stat().st_size / 1e6 if path.is_file() else 0.0
+    return size_mb(parts_of(path) if dataset.path and path.is_dir() else [path])
 
 
 def _reads_rows(analysis: Analysis) -> bool:

@@ -1,22 +1,23 @@
-"""The start and the end of a run."""
+"""The start of a run: its config is read and frozen."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from veribayes.config.project import Project, read_config
 from veribayes.errors import InputError
-from veribayes.pipeline.jobs import ERROR_MARK, PLAN_VARIABLE
+from veribayes.pipeline.jobs import PLAN_VARIABLE
 from veribayes.pipeline.plan import Plan
-from veribayes.storage import layout
 
 STATE = Path(".snakemake") / "veribayes"
 DEFAULT_CONFIG = Path("config") / "config.yaml"
 HISTORY = STATE / "history"
 """Every table depends on this file. If .snakemake is deleted, with the record of what each result
 was made from, the file is made anew and so are the results."""
+_WORDS = {"true": True, "false": False, "null": None, "~": None}
 
 
 def begin(
@@ -29,10 +30,9 @@ def begin(
     paths = config_files or [DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else home / DEFAULT_CONFIG]
     try:
         raw: dict[str, Any] = {}
-        for layer in (*(read_config(Path(path)) for path in paths), overrides):
+        for layer in (*(read_config(Path(path)) for path in paths), _typed(overrides)):
             raw = _merged(raw, layer)
         plan = Plan.make(Project.parse(raw))
-        _protect_users_files(plan.project)
     except InputError as error:
         sys.exit(f"Error in {', '.join(map(str, paths))}:\n{error}")
     os.environ[PLAN_VARIABLE] = str(plan.save(STATE).resolve())
@@ -41,51 +41,15 @@ def begin(
     return plan
 
 
-def clear_outdated(project: Project, due: Iterable[str]) -> None:
-    """Remove what this run will replace, so that nothing outdated survives a failure."""
-    outdated = set(map(Path, due))
-    for name in layout.sections(project):
-        results, figures = layout.results_of(project, name), layout.figure_files(project, name)
-        if not outdated.isdisjoint(results):
-            outdated.update(figures)
-        if not outdated.isdisjoint([*results, *figures]):
-            outdated.add(layout.REPORT)
-    if layout.REPORT in outdated:
-        outdated.update([layout.VERDICTS, *layout.report_files(project)])
-        if layout.REPORT.exists():
-            layout.REPORT.replace(layout.OUTDATED_REPORT)
-    for path in outdated | layout.possible_files(project) - layout.planned_files(project):
-        path.unlink(missing_ok=True)
-
-
-def _protect_users_files(project: Project) -> None:
-    ours = layout.possible_files(project) | layout.planned_files(project)
-    for name, dataset in project.datasets.items():
-        path = Path(dataset.path or "").expanduser().resolve()
-        if (
-            path.is_relative_to(results := layout.RESULTS.resolve())
-            and layout.RESULTS / path.relative_to(results) in ours
-        ):
-            raise InputError(
-                f"datasets.{name}.path: the run would overwrite {dataset.path}. Move it."
-            )
-    for path in (layout.REPORT, layout.SUMMARY):
-        if path.exists() and not (
-            layout.PROVENANCE.exists() or (layout.LOGS / "report.log").exists()
-        ):
-            raise InputError(f"The run would overwrite {path}, which it did not write. Move it.")
-
-
-def repeat_errors(logs: Iterable[str]) -> None:
-    """End a failed run with its causes, which would otherwise be in logs or scrolled away."""
-    causes: dict[str, str] = {}
-    for log in filter(Path.exists, map(Path, sorted(logs))):
-        _, mark, rest = log.read_text(encoding="utf-8").partition(ERROR_MARK)
-        if mark:
-            subject, _, cause = rest.partition(": ")
-            causes.setdefault(cause, subject)  # several jobs can meet the same fault
-    for cause, subject in causes.items():
-        print(f"\n{ERROR_MARK}{subject}: {cause.rstrip()}", file=sys.stderr)
+def _typed(value: Any) -> Any:
+    """Snakemake leaves the values nested in `--config` as text."""
+    if isinstance(value, Mapping):
+        return {key: _typed(item) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"0|[1-9][0-9]{0,18}", value):  # where text is due, it turns back unchanged
+        return int(value)
+    return _WORDS.get(value.lower(), value)
 
 
 def _merged(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Section:
     def conclusions(self) -> list[str]:
         if self.kind == "calibration":
             return list(self.check["messages"])
-        file = "sweep.json" if self.kind == "sweep" else f"{self.name}.json"
+        file = "sweep.json" if self.kind == "sweep" else "comparison.json"
         return list(self.results.record(file)["conclusions"])
 
     @cached_property

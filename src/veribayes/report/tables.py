@@ -150,7 +150,7 @@ def predictions(results: Results) -> Table:
 
 
 def comparison(results: Results) -> Table:
-    data = results.table(f"{results.name}.csv")
+    data = results.table("comparison.csv")
     headings = {
         "elpd_loo": "elpd",
         "elpd_se": "SE",

@@ -1,12 +1,15 @@
 """Compile the PyMC model's log density and gradient, through PyTensor's numba backend."""
 
+import os
+import pickle
+import sys
 from typing import Any
 
 import pymc as pm
-import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import graph_replace
 
+from veribayes.sampling.density import add_to_cache
 from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Problem
 
@@ -18,9 +21,14 @@ def compile_density(problem: Problem) -> Any:
     value = pm.pytensorf.rewrite_pregrad(model.logp())
     gradient = pt.grad(value, model.value_vars[0])
     inputs = {model[name]: model[name].type(name) for name in problem.numbers}
-    # With fastmath, freshly compiled code rounds differently from the same code once cached.
-    with pytensor.config.change_flags(numba__fastmath=False):
-        outputs = graph_replace([value, gradient], pieces | inputs, strict=False)
-        return pm.compile(
-            [position, *inputs.values()], outputs, mode="NUMBA", on_unused_input="ignore"
-        ).vm.jit_fn
+    outputs = graph_replace([value, gradient], pieces | inputs, strict=False)
+    return pm.compile(
+        [position, *inputs.values()], outputs, mode="NUMBA", on_unused_input="ignore"
+    ).vm.jit_fn
+
+
+def main() -> None:
+    """Compile the problem on standard input into the cache. `density` starts this process."""
+    problem = pickle.load(sys.stdin.buffer)
+    add_to_cache(problem, compile_density(problem))
+    os._exit(0)  # taking its objects apart would only keep the caller waiting

@@ -1,9 +1,14 @@
 """The log density as a C function, compiled once for each structure and kept on disk.
 
-A later process loads it without importing PyMC, and nutpie calls it without Python.
+It is loaded without importing PyMC, and nutpie calls it without Python.
 """
 
 import hashlib
+import os
+import pickle
+import shutil
+import subprocess
+import sys
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -16,26 +21,40 @@ from numba import types
 
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
-from veribayes.storage.caches import prepare_caches
+from veribayes.storage.caches import cache_folder, cache_settings, pytensor_folder
+from veribayes.storage.machine_code import c_function
 
 _DOUBLES = types.CPointer(types.float64)
 _DENSITY = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
 _EXPAND = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
 _TRY_ELSEWHERE = 3  # to nutpie, a positive status is a divergence and not an error
+# Collecting garbage would take a tenth of the compiler's short life.
+_COMPILER = "import gc; gc.disable(); from veribayes.sampling.compiler import main; main()"
 
 _loaded: dict[Structure, Any] = {}
-_examples: dict[str, Problem] = {}
+_graphs: dict[str, Any] = {}
+
+
+class _NotCompiledError(Exception):
+    """The cache does not hold this density."""
 
 
 def density_function(problem: Problem) -> Any:
     """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
-        key = hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
-        _examples[key] = problem
         with _lock():
-            _loaded[problem.structure] = _load(key)
-        del _examples[key]
+            try:
+                _loaded[problem.structure] = _load(_key(problem))
+            except _NotCompiledError:
+                _compile_elsewhere(problem)
+                _loaded[problem.structure] = _load(_key(problem))
     return _loaded[problem.structure]
+
+
+def add_to_cache(problem: Problem, graph: Any) -> None:
+    """`graph` is a numba function from a position and the numbers to the density and gradient."""
+    _graphs[_key(problem)] = unpacking(graph, problem.numbers.values())
+    _load(_key(problem))
 
 
 @cache
@@ -48,12 +67,29 @@ def copy_function() -> Any:
         return 0
 
     with _lock():
-        return numba.cfunc(_EXPAND, cache=True)(copy)
+        return c_function(copy, _EXPAND)
 
 
 def _lock() -> FileLock:
     """Neither numba's cache nor PyTensor's has one. One process compiles, and the others wait."""
-    return FileLock(prepare_caches() / "compile.lock")
+    return FileLock(cache_folder() / "compile.lock")
+
+
+def _compile_elsewhere(problem: Problem) -> None:
+    """PyTensor's settings are global, so a process of its own keeps ours and the caller's apart."""
+    environment = os.environ | cache_settings() | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # With fastmath, freshly compiled code rounds differently from the same code once cached.
+    flags = f'base_compiledir="{pytensor_folder()}",floatX=float64,numba__fastmath=False'
+    environment["PYTENSOR_FLAGS"] = flags
+    command = [sys.executable, "-P", "-c", _COMPILER]
+    for _ in range(2):
+        done = subprocess.run(
+            command, input=pickle.dumps(problem), env=environment, capture_output=True
+        )
+        if done.returncode == 0:
+            return
+        shutil.rmtree(pytensor_folder() / "numba", ignore_errors=True)  # it may be damaged
+    raise RuntimeError(f"The model did not compile:\n{done.stderr.decode(errors='replace')}")
 
 
 def _load(key: str) -> Any:
@@ -68,7 +104,7 @@ def _load(key: str) -> Any:
         return 0 if np.isfinite(total) else _TRY_ELSEWHERE
 
     density.__qualname__ = f"density_{key}"  # numba names its cache file after this
-    return numba.cfunc(_DENSITY, cache=True)(density)
+    return c_function(density, _DENSITY)
 
 
 def _graph(key: str, position: Any, packed: Any) -> Any:
@@ -78,10 +114,13 @@ def _graph(key: str, position: Any, packed: Any) -> Any:
 @numba.extending.overload(_graph, prefer_literal=True, strict=False)
 def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
     """Runs only when numba finds nothing in its cache."""
-    from veribayes.sampling.compiler import compile_density
+    if key.literal_value not in _graphs:
+        raise _NotCompiledError
+    return _graphs[key.literal_value]
 
-    problem = _examples[key.literal_value]
-    return unpacking(compile_density(problem), problem.numbers.values())
+
+def _key(problem: Problem) -> str:
+    return hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
 
 
 @cache

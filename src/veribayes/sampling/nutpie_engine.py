@@ -1,8 +1,5 @@
 """nutpie's NUTS, on the compiled density."""
 
-import sys
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import pyarrow as pa
@@ -10,20 +7,9 @@ import pyarrow as pa
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
 from veribayes.sampling.density import copy_function, density_function
+from veribayes.sampling.nutpie_import import CompiledPyMCModel, sample
 from veribayes.sampling.packing import pack
 from veribayes.sampling.problem import Problem
-
-# nutpie imports ArviZ, and so matplotlib, for a conversion that is not used here. That would take
-# longer than all the rest of a fit, so nutpie gets a stand-in that imports ArviZ on first use.
-_deferred = ModuleType("arviz")
-_deferred.__dict__["__getattr__"] = lambda name: getattr(import_module("arviz"), name)
-sys.modules.setdefault("arviz", _deferred)
-try:
-    import nutpie
-    from nutpie.compile_pymc import CompiledPyMCModel
-finally:
-    if sys.modules["arviz"] is _deferred:
-        del sys.modules["arviz"]
 
 _STATISTICS = {"tree_depth": "depth", "lp": "logp"} | {
     name: name for name in ("diverging", "energy", "step_size", "n_steps")
@@ -47,7 +33,7 @@ def run(
         shared_data={},
         shared_var_keys={},
     )
-    running = nutpie.sample(
+    running = sample(
         model,
         draws=sampler.draws * sampler.thin,
         tune=sampler.tune,
@@ -59,7 +45,11 @@ def run(
         return_raw_trace=True,
         blocking=False,  # when it blocks, Ctrl-C returns a short trace as if it were whole
     )
-    draws, statistics = running.wait().get_arrow_trace()
+    try:
+        draws, statistics = running.wait().get_arrow_trace()
+    except KeyboardInterrupt:
+        running.cancel()  # a notebook keeps the traceback, and with it the running chains
+        raise
 
     def gather(chains: Any, name: str) -> Any:
         return pa.chunked_array([pa.array(chain.column(name))[sampler.tune :] for chain in chains])

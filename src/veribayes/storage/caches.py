@@ -6,32 +6,45 @@ from functools import cache
 from pathlib import Path
 
 
-@cache
-def prepare_caches() -> Path:
-    """Call before importing numba, PyTensor or matplotlib, which read these settings once.
-
-    Returns the cache's folder. Settings that the user has made are kept.
-    """
-    home = Path.home()
-    homeless = not (home.is_dir() and os.access(home, os.W_OK))
+def cache_folder() -> Path:
     if chosen := os.environ.get("VERIBAYES_CACHE"):
-        root = Path(chosen)
-    elif homeless or "SLURM_JOB_ID" in os.environ:
+        folder = Path(chosen).absolute()
+    elif _homeless() or "SLURM_JOB_ID" in os.environ:
         # Each node compiles for its own processor, and locks are unreliable on shared disks.
-        root = _private_temporary_folder()
+        folder = _private_temporary_folder()
     else:
-        root = home / ".cache" / "veribayes"
-    root.mkdir(parents=True, exist_ok=True)
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(root / "numba"))
-    if homeless:
-        os.environ.setdefault("MPLCONFIGDIR", str(root / "matplotlib"))
-        os.environ.setdefault("XDG_CACHE_HOME", str(root))
-    if root != home / ".cache" / "veribayes":
-        flags = os.environ.get("PYTENSOR_FLAGS", "")  # of two equal flags, the later one wins
-        os.environ["PYTENSOR_FLAGS"] = f'base_compiledir="{root / "pytensor"}",{flags}'.rstrip(",")
-    return root
+        folder = Path.home() / ".cache" / "veribayes"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
+def pytensor_folder() -> Path:
+    return cache_folder() / "pytensor"
+
+
+def cache_settings() -> dict[str, str]:
+    """Environment variables that send other libraries' caches here, for a process of our own.
+
+    Settings that the user has made are kept.
+    """
+    folder = cache_folder()
+    settings = {"NUMBA_CACHE_DIR": str(folder / "numba")}
+    if _homeless():
+        settings |= {"MPLCONFIGDIR": str(folder / "matplotlib"), "XDG_CACHE_HOME": str(folder)}
+    settings = {name: os.environ.get(name, value) for name, value in settings.items()}
+    # Of two equal flags, the later one wins.
+    flags = [f'base_compiledir="{pytensor_folder()}"', os.environ.get("PYTENSOR_FLAGS", "")]
+    return settings | {
+        "VERIBAYES_CACHE": str(folder),
+        "PYTENSOR_FLAGS": ",".join(flags).rstrip(","),
+    }
+
+
+def _homeless() -> bool:
+    return not (Path.home().is_dir() and os.access(Path.home(), os.W_OK))
+
+
+@cache
 def _private_temporary_folder() -> Path:
     """Cached code is executed, so a folder that someone else could have filled is not used."""
     folder = Path(tempfile.gettempdir()) / f"veribayes-{os.getuid()}"

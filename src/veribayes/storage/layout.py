@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from veribayes.config.analyses import Analysis, FigureName
-from veribayes.config.project import FigureFormat, Project
+from veribayes.config.project import Project
 
 RESULTS = Path("results")
 DATA = RESULTS / "data"
@@ -15,7 +15,7 @@ FIGURES = RESULTS / "figures"
 TABLES = RESULTS / "tables"
 LOGS = RESULTS / "logs"
 REPORT = RESULTS / "report.html"
-OUTDATED_REPORT = RESULTS / "outdated-report.html"
+LEDGER = RESULTS / ".written.json"
 PROJECT_TABLES = "_project"  # no entry of a config can have this name
 SUMMARY = RESULTS / "summary.txt"
 PROVENANCE = RESULTS / "provenance.json"
@@ -106,23 +106,26 @@ def report_files(project: Project) -> list[Path]:
     return [REPORT, SUMMARY, PROVENANCE, *files]
 
 
-def planned_files(project: Project) -> set[Path]:
-    files = {*report_files(project), *map(table_of, project.datasets)}
-    for name in sections(project):
-        files.update(results_of(project, name), figure_files(project, name))
-    return files
+def owner_of(path: Path) -> str | None:
+    """The name of the dataset, analysis, comparison or study that a result belongs to."""
+    if path.parent in (DATA, COMPARISONS):
+        return path.stem
+    return path.parts[2] if len(path.parts) > 3 and path.parts[2] != PROJECT_TABLES else None
 
 
-def possible_files(project: Project) -> set[Path]:
-    """What these analyses, comparisons and studies could have written under other settings."""
-    files = set()
-    for name in sections(project):
-        figures = get_args(FigureName) if name in project.analyses else figure_names(project, name)
-        files |= {FIGURES / name / f"{a}.{b}" for a in figures for b in get_args(FigureFormat)}
-    for name, analysis in project.analyses.items():
-        files |= {ANALYSES / name / file for file in analysis_files(analysis)}
-        files |= {TABLES / name / f"{a}.{b}" for a in _tables(analysis) for b in ("tex", "csv")}
-    return files
+def outdated_folder(number: int) -> Path:
+    return RESULTS / ("outdated" if number == 1 else f"outdated-{number}")
+
+
+def outdated_place(path: Path, folder: Path) -> Path:
+    """The report stays in sight, beside the folder."""
+    if path == REPORT:
+        return RESULTS / f"{folder.name}-{REPORT.name}"
+    return folder / path.relative_to(RESULTS)
+
+
+def is_outdated(path: Path) -> bool:
+    return path.parts[1].startswith("outdated")
 
 
 def _varies_prior(analysis: Analysis) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.storage import store
+from veribayes.storage import layout, store
 
 
 class Parameter(NamedTuple):
@@ -29,7 +29,7 @@ class Results:
 
     def __init__(self, name: str, files: Iterable[str | Path]) -> None:
         self.name = name
-        self._files = {Path(file).name: Path(file) for file in files}
+        self._files = {_key(path): path for path in map(Path, files)}
         self._read: dict[str, Any] = {}
 
     def __contains__(self, file: str) -> bool:
@@ -100,3 +100,8 @@ class Results:
         interval = self.model["interval"]
         kind = "HDI" if interval["kind"] == "hdi" else "interval"
         return f"{interval['probability'] * 100:g}% {kind}"
+
+
+def _key(path: Path) -> str:
+    """A comparison's files bear the user's name for it, which may be `model` or `check`."""
+    return f"comparison{path.suffix}" if path.parent.match(str(layout.COMPARISONS)) else path.name

@@ -42,8 +42,11 @@ def write_json(path: Path, record: Mapping[str, Any], indent: int | None = 2) ->
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    if record["format_version"] > FORMAT_VERSION:
+    content = path.read_bytes()
+    with _undamaged(path):
+        record: dict[str, Any] = json.loads(content)
+        version = record["format_version"]
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later veribayes. Upgrade to read it.")
     return record
 
@@ -75,7 +78,17 @@ def write_draws(path: Path, tree: "xr.DataTree") -> None:
 def read_draws(path: Path) -> "xr.DataTree":
     import xarray as xr
 
-    return xr.load_datatree(path.read_bytes(), engine="h5netcdf")
+    content = path.read_bytes()
+    with _undamaged(path):
+        return xr.load_datatree(content, engine="h5netcdf")
+
+
+@contextmanager
+def _undamaged(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, OSError) as error:
+        raise InputError(f"{path} is damaged. Delete it, and run again to make it anew.") from error
 
 
 def plain(value: Any) -> Any:

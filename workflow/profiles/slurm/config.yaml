@@ -2,7 +2,8 @@
 executor: slurm
 jobs: 100
 local-cores: 2
-retries: 2 # each retry doubles memory and time
+retries: 2 # each retry doubles memory and time; bad input is not retried
+resources: { turns: 1 } # the members of a group run one after another
 keep-going: true
 rerun-incomplete: true
 latency-wait: 30

@@ -7,11 +7,19 @@ import traceback
 import warnings
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from veribayes.errors import InputError, ModelWarning
-from veribayes.pipeline.jobs import BRIEF_VARIABLE, ERROR_MARK, PLAN_VARIABLE, THREADS_VARIABLE
+from veribayes.pipeline.jobs import (
+    BAD_INPUT_LINE,
+    BRIEF_VARIABLE,
+    ERROR_MARK,
+    FINISHED_MARK,
+    PLAN_VARIABLE,
+    THREADS_VARIABLE,
+)
 from veribayes.storage import store
-from veribayes.storage.caches import prepare_caches
+from veribayes.storage.caches import cache_settings
 
 # Several jobs rebuild each model, and one of them is enough to warn the terminal.
 _QUIET = {"fetch", "fit", "check", "sequential", "replicates"}
@@ -26,19 +34,9 @@ _ACTIVITIES = {
 
 
 def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
-    _limit_threads(threads)
-    prepare_caches()
-    settings = store.read_json(Path(os.environ[PLAN_VARIABLE]))["settings"][f"{stage}/{name}"]
     subject = stage if name == "all" and stage in {"report", "verdict"} else f"'{name}'"
     if BRIEF_VARIABLE in os.environ and stage in _ACTIVITIES:
         print(f"{_ACTIVITIES[stage]} ...", file=sys.stderr)
-    if stage == "figures":
-        # SciPy is optional to seaborn, and loading it would be a third of this job's start-up.
-        sys.modules["scipy"] = None  # type: ignore[assignment]
-    gc.disable()  # imports make many objects and no garbage
-    run = import_module(f"veribayes.pipeline.stages.{stage}").run
-    gc.freeze()
-    gc.enable()
     with Path(log).open("w", encoding="utf-8", buffering=1) as file:
 
         def record(message: Warning | str, category: type[Warning], *_: object) -> None:
@@ -47,19 +45,40 @@ def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
             if category is ModelWarning and stage not in _QUIET:
                 print(line, file=sys.stderr)
 
-        warnings.showwarning = record  # type: ignore[assignment]
-        warnings.simplefilter("default", ModelWarning)
         try:
-            run(name, *shard, **settings)
-        except (InputError, OSError, MemoryError) as error:
-            print(f"{ERROR_MARK}{subject}: {str(error) or 'Out of memory.'}", file=file)
-            return 1
+            _limit_threads(threads)
+            os.environ.update(cache_settings())
+            plan = store.read_json(Path(os.environ[PLAN_VARIABLE]))
+            run = _load(stage)
+            warnings.showwarning = record  # type: ignore[assignment]
+            warnings.simplefilter("default", ModelWarning)
+            run(name, *shard, **plan["settings"][f"{stage}/{name}"])
+        except InputError as error:
+            file.write(BAD_INPUT_LINE)
+            cause = str(error)
+        except (OSError, MemoryError) as error:
+            cause = str(error) or "Out of memory."
+        except KeyboardInterrupt:
+            cause = "Interrupted. Run again to go on."
         except Exception as error:
             traceback.print_exc(file=file)
-            print(f"{ERROR_MARK}{subject}: {error!r}. This is a bug; see {log}.", file=file)
-            return 1
-        print(f"Finished {stage} for {subject}.", file=file)
-    return 0
+            cause = f"{error!r}. This is a bug; see {log}."
+        else:
+            print(f"{FINISHED_MARK}{stage} for {subject}.", file=file)
+            return 0
+        print(f"{ERROR_MARK}{subject}: {cause}", file=file)
+    return 1
+
+
+def _load(stage: str) -> Any:
+    if stage == "figures":
+        # SciPy is optional to seaborn, and loading it would be a third of this job's start-up.
+        sys.modules["scipy"] = None  # type: ignore[assignment]
+    gc.disable()  # imports make many objects and no garbage
+    run = import_module(f"veribayes.pipeline.stages.{stage}").run
+    gc.freeze()
+    gc.enable()
+    return run
 
 
 def _limit_threads(threads: str) -> None:

@@ -4,6 +4,7 @@ import os
 import sys
 from typing import Any
 
+import veribayes.sampling  # noqa: F401  (so that the sampler's code counts in this stage's digest)
 from veribayes.pipeline.jobs import THREADS_VARIABLE
 from veribayes.pipeline.stages.inputs import rebuild
 from veribayes.storage import layout, store

@@ -32,4 +32,3 @@ def run(name: str, config: dict[str, Any], seeds: dict[str, int], versions: dict
     store.write_json(layout.PROVENANCE, provenance)
     store.write_text(layout.SUMMARY, document.to_text())
     store.write_text(layout.REPORT, document.to_html())
-    layout.OUTDATED_REPORT.unlink(missing_ok=True)

@@ -1,16 +1,14 @@
 """The inner loop of row-by-row learning, compiled by numba."""
 
+import numba
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.storage.caches import prepare_caches
-
-prepare_caches()
-
-import numba  # noqa: E402
+from veribayes.storage.machine_code import cached
 
 
-@numba.njit(cache=True, error_model="numpy", fastmath={"contract"})
+@cached
+@numba.njit(error_model="numpy", fastmath={"contract"})
 def absorb(
     rows: Array,
     triangle: Array,

@@ -24,7 +24,7 @@ MOST_SIZES, MOST_QUANTITIES = 4, 12
 
 
 def comparison(results: Results, style: Style) -> Figure:
-    table = results.table(f"{results.name}.csv")
+    table = results.table("comparison.csv")
     table = table[np.isfinite(table["elpd_loo"])]
     figure = style.figure(0.35 + 0.09 * len(table))
     axes, rows = few_ticks(figure.add_subplot(), 6), np.arange(len(table))

@@ -1,0 +1,45 @@
+"""Keep what numba compiles for us in our own cache, and compile again if that is damaged.
+
+numba's public setting for the folder would move the user's own functions too, so this is the one
+place that uses its private classes.
+"""
+
+from typing import Any
+
+from numba.core import caching, sigutils
+from numba.core.ccallback import CFunc
+
+from veribayes.storage.caches import cache_folder
+
+
+def cached(function: Any) -> Any:
+    """Give a cache to a numba function that is not compiled yet."""
+    function._cache = _Cache(function.__wrapped__)
+    return function
+
+
+def c_function(function: Any, signature: Any) -> Any:
+    """`numba.cfunc(signature, cache=True)(function)`."""
+    compiled = cached(CFunc(function, sigutils.normalize_signature(signature), {}, {}))
+    compiled.compile()
+    return compiled
+
+
+class _Locator(caching.InTreeCacheLocator):
+    def get_cache_path(self) -> str:
+        return str(cache_folder() / "compiled")
+
+
+class _Format(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Format
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            self.flush()
+            return None
