@@ -10,6 +10,7 @@ import uv
 from support import IRIS, ROOT
 
 import veribayes as vb
+from veribayes.cli import _config_for, _parser
 
 FORMULA = "petal_width ~ petal_length + species"
 
@@ -57,6 +58,17 @@ def test_a_data_error_is_brief_and_a_flag_answers_it(tmp_path):
         arguments += answer
     assert "4 of 5 rows are used" in veribayes(tmp_path, *arguments).stdout
     assert not (tmp_path / "out/results/analyses/main/posterior.nc").exists()
+
+
+def test_lists_of_reading_options_and_a_folder_reach_the_config():
+    def dataset(*options):
+        arguments = _parser().parse_args(["fit", *options, str(IRIS.parent), "y ~ x", "--out", "o"])
+        return _config_for(arguments)["datasets"]["data"]
+
+    found = dataset("--names", "y", "x", "--missing-values", "-999")
+    assert (found["names"], found["missing_values"]) == (["y", "x"], ["-999"])
+    found = dataset("--missing-values", "--names", "y,x", "--first-row", "2")
+    assert (found["names"], found["missing_values"]) == (["y", "x"], [])
 
 
 def test_init_writes_a_project_and_never_overwrites_it(tmp_path):

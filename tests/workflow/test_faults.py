@@ -28,7 +28,7 @@ def test_an_interrupted_run_keeps_its_work_and_finishes_alike(small, tmp_path, s
     assert running.returncode != 0
     if stop is signal.SIGKILL:
         project.run("--unlock")
-    assert not project.due() & {"fetch/mine", "exact/a"}
+    assert not project.due() & {"fetch/mine", "posterior/a"}
     project.run()
     assert project.contents(*RESULTS) == small.contents(*RESULTS)
 
@@ -52,7 +52,7 @@ def test_an_edit_during_the_run_reaches_no_job(small, tmp_path):
     project.save()
     running.communicate()
     assert project.table("analyses/a/exact.csv").equals(small.table("analyses/a/exact.csv"))
-    assert project.due(target) == {"exact/a"}
+    assert project.due(target) == {"posterior/a"}
 
 
 def test_one_bad_analysis_stops_no_other_and_leaves_nothing_outdated(small, tmp_path):
@@ -85,7 +85,7 @@ def test_a_failed_check_fails_the_run_after_the_report_and_again(awkward, tmp_pa
 def test_model_warnings_reach_the_terminal_the_log_the_check_and_the_report(awkward):
     warning = "47 of 48 rows are used"
     assert awkward.output.count(warning) == 1
-    for path in ("logs/exact/names.log", "analyses/names/check.json", "report.html"):
+    for path in ("logs/posterior/names.log", "analyses/names/check.json", "report.html"):
         assert warning in (awkward.results / path).read_text()
 
 
@@ -121,8 +121,10 @@ def test_eight_fits_start_at_once_on_an_empty_cache_without_a_writable_home(tmp_
     environment = inherited | {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     script = f"""
 import sys, veribayes as vb
+started = []
+sys.addaudithook(lambda event, details: event == "subprocess.Popen" and started.append(details))
 draws = vb.Model("petal_width ~ species", {str(IRIS)!r}, {PRIOR}).fit(seed=1)
-print(float(draws.posterior["sigma"].mean()), "pymc" in sys.modules)
+print(float(draws.posterior["sigma"].mean()), "sampling.compiler" in str(started))
 """
     command = [sys.executable, "-c", script]
     fits = [subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) for _ in range(8)]

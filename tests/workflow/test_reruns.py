@@ -9,10 +9,10 @@ from projects import PRIOR, Project, small_project
 from support import ROOT, normal
 
 END = {"report", "verdict"}
-FIT_A = {"fit/a", "compare/a", "figures/a"}
+FIT_A = {"fit/a", "check/a", "figures/a"}
 AB = {"comparison/ab", "figures/ab"}
 SBC = {"replicates/sbc/0-9", "replicates/sbc/10-19", "calibration/sbc", "figures/sbc"}
-FITS = FIT_A | SBC | {"fit/c", "compare/c"} | END
+FITS = FIT_A | SBC | {"fit/c", "check/c"} | END
 FIGURES = {"figures/a", "figures/ab", "figures/sbc"} | END
 RESULTS = ("data", "analyses", "comparisons", "studies", "figures", "tables")
 
@@ -40,15 +40,19 @@ def test_nothing_that_changes_no_content_reruns(project, package):
 @pytest.mark.parametrize(
     ("path", "value", "due"),
     [
-        ("analyses.a.prior.coefficients", normal(3), {"exact/a"} | FIT_A | AB | END),
-        ("analyses.c.prior.coefficients", normal(3), {"exact/c", "fit/c", "compare/c"} | SBC | END),
+        ("analyses.a.prior.coefficients", normal(3), {"posterior/a"} | FIT_A | AB | END),
+        (
+            "analyses.c.prior.coefficients",
+            normal(3),
+            {"posterior/c", "fit/c", "check/c"} | SBC | END,
+        ),
         ("analyses.a.sampler", {"draws": 400, "tune": 900}, FIT_A | END),
         ("analyses.a.description", "Reworded", END),
         ("figures", {"dpi": 100}, FIGURES),
         (
             "analyses.d",
             {"data": "iris", "formula": "petal_width ~ 1"},
-            {"exact/d", "fit/d", "compare/d", "figures/d"} | END,
+            {"posterior/d", "fit/d", "check/d", "figures/d"} | END,
         ),
         (
             "studies.sbc.calibrate.replicates",
@@ -71,12 +75,17 @@ def test_a_changed_cell_with_an_older_modification_time(project):
     file = project.folder / "my data.csv"
     file.write_text(file.read_text().replace("1", "2", 2).replace("x2", "x1"))
     os.utime(file, (0, 0))
-    assert project.due() == {"fetch/mine", "exact/a", "exact/b"} | FIT_A | AB | END
+    assert project.due() == {"fetch/mine", "posterior/a", "posterior/b"} | FIT_A | AB | END
 
 
 @pytest.mark.parametrize(
     ("file", "due"),
-    [("figures/fit.py", FIGURES), ("mcmc/graph.py", FITS), ("report/templates/report.css", END)],
+    [
+        ("report/figures/fit.py", FIGURES),
+        ("sampling/graph.py", FITS),
+        ("studies/calibration.py", SBC | END),
+        ("report/templates/report.css", END),
+    ],
 )
 def test_code_edits(project, package, file, due):
     with (package / file).open("a") as source:
@@ -107,7 +116,7 @@ def test_touch_deletes_nothing(project, small):
 
 def test_losing_snakemakes_records_leaves_nothing_stale(project):
     shutil.rmtree(project.folder / ".snakemake")
-    assert project.due() >= FITS | {"exact/a", "exact/b"}
+    assert project.due() >= FITS | {"posterior/a", "posterior/b"}
 
 
 def test_a_removed_analysis_leaves_the_report(project):

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from projects import small_project, wait_for
+from projects import Project, small_project, wait_for
 from support import ROOT, normal
 
 pytestmark = pytest.mark.skipif(
@@ -36,5 +36,18 @@ def test_a_cancelled_job_is_retried_and_the_results_are_those_of_a_local_run(sma
     assert "localrule fetch:" in output
     results = ("data", "analyses", "comparisons", "studies", "figures", "tables")
     assert project.contents(*results) == small.contents(*results)
-    assert {"exact/a", "fit/a"} <= project.due()
-    assert not {"exact/b", "fit/c"} & project.due()
+    assert {"posterior/a", "fit/a"} <= project.due()
+    assert not {"posterior/b", "fit/c"} & project.due()
+
+
+def test_the_summaries_ask_for_one_core_and_bad_input_is_not_retried(tmp_path):
+    analysis = {"data": "iris", "formula": "petal_width ~ absent", "sampler": False}
+    analyses = {"a": analysis | {"sequential": True, "predict": "iris"}}
+    project = Project(tmp_path, {"datasets": {"iris": {"builtin": "iris"}}, "analyses": analyses})
+    profile = ["--profile", ROOT / "workflow/profiles/slurm"]
+    output = project.run(*profile, "--slurm-init-seconds-before-status-checks", "2", succeeds=False)
+    assert "no column 'absent'" in output
+    queue = ["squeue", "--noheader", "--states=all", "--format=%Z|%C|%l"]
+    jobs = [line.split("|") for line in subprocess.check_output(queue, text=True).splitlines()]
+    # Four members of two minutes each run one after another.
+    assert [job[1:] for job in jobs if job[0] == str(tmp_path)] == [["1", "8:00"]]
