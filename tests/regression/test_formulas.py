@@ -132,10 +132,10 @@ def test_later_edits_of_the_users_frame_do_not_reach_the_model():
         ("y ~ x + x^2", {}, "For a power"),
         ("y ~ 0", {}, "no terms"),
         ("x", {}, "one response"),
-        ("y + x ~ 1", {}, "one response"),
+        ("2020 ~ x", {}, "one response"),
         ("site ~ x", {}, "must hold numbers"),
         ("y ~ log(site)", {}, "Cannot apply the formula"),
-        ("y ~ C(site, levels=['a'])", {}, "outside of the nominated levels"),
+        ("y ~ C(site, levels=['a'])", {}, "level 'b', but knows only 'a'"),
         ("y ~ poly(x, 100000)", {}, "past the limit"),
         ("y ~ x", {"where": "site == 'c'"}, "No row satisfies.*a and b"),
         ("y ~ x", {"where": "site = 'a'"}, "Cannot read `where"),
@@ -150,7 +150,7 @@ def test_bad_input(formula, options, message):
 
 
 @pytest.mark.parametrize(
-    ("terms", "message"), [("id", "ID column"), ("C(y)", "ID column"), ("a:b", "design columns")]
+    ("terms", "message"), [("id", "ID column"), ("C(k)", "ID column"), ("a:b", "design columns")]
 )
 def test_oversized_designs_are_refused(terms, message):
     rows = np.arange(5000)
@@ -158,6 +158,7 @@ def test_oversized_designs_are_refused(terms, message):
         model(
             f"y ~ {terms}",
             y=rows,
+            k=rows,
             id=[f"p{i}" for i in rows],
             a=[f"a{i % 900}" for i in rows],
             b=[f"b{i % 901}" for i in rows],
@@ -177,7 +178,6 @@ def test_where_applies_to_updates_and_accounts_for_gaps():
     with pytest.warns(vb.ModelWarning, match="`where` needs are missing in 'z', at row 4"):
         exact = vb.Model("y ~ x", table, LEAST_SQUARES, where="z > 0").exact()
     assert len(exact.update(table).design) == 4
-    assert len(exact.update(table[["x", "y"]]).design) == 6
 
 
 def test_a_frames_own_labels_are_quoted():

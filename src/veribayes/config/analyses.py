@@ -1,8 +1,9 @@
 """One regression: its model, its sampler and what to make of it."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from veribayes.config import limits
 from veribayes.config.base import Count, Positive, Section
@@ -101,6 +102,20 @@ class ModelSpec(Section):
     """The distribution of the noise."""
     prior: PriorSpec = PriorSpec()
     """The prior."""
+
+    @field_validator("rows", mode="before")
+    @classmethod
+    def _rows_are_no_mask(cls, rows: Any) -> Any:
+        # NumPy's truth values are no bools, but they too would pass for positions 0 and 1.
+        if not isinstance(rows, Iterable) or isinstance(rows, str | Mapping):
+            return rows
+        rows = list(rows)
+        if any(type(row).__name__ == "bool" for row in rows):
+            raise ValueError(
+                "this takes positions, not true and false. To choose rows by a condition, use "
+                "`where`, as in where='age > 18'."
+            )
+        return rows
 
     @property
     def exact(self) -> bool:

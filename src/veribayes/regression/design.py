@@ -11,9 +11,11 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.config.analyses import ModelSpec
 from veribayes.errors import InputError, listing
-from veribayes.regression.encoder import DATE_ORIGIN, Encoder
-from veribayes.regression.formula import Formula, condition_columns
-from veribayes.regression.rows import complete_rows, select, take_columns
+from veribayes.regression.encoder import Encoder
+from veribayes.regression.formula import Formula
+from veribayes.regression.formula.comparisons import DATE_ORIGIN
+from veribayes.regression.formula.names import UnknownColumn
+from veribayes.regression.rows import Condition, complete_rows, select, take_columns
 from veribayes.tables import columns, origin
 
 BLOCK_ROWS = 2048  # a block stays in the processor's cache
@@ -38,22 +40,22 @@ class Design:
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Design":
-        formula = Formula.parse(spec.formula, frame, spec.weights)
-        if len(formula.left) != 1 or not formula.columns(formula.left):
+        formula = Formula.parse(spec.formula, frame, [spec.weights] if spec.weights else [])
+        if formula.response is None or not formula.response.columns:
             raise InputError(
-                f"The formula '{spec.formula}' needs one response on its left, as in y ~ x. "
-                "Wrap arithmetic in I(), as in I(a - b) ~ x."
+                f"The formula '{spec.formula}' needs one response on its left, as in y ~ x."
             )
+        _refuse_unsupported(formula)
         selected, undecided = select(frame, spec.where, spec.rows)
-        table, notes = _usable(spec, formula, selected)
-        for name in formula.columns(formula.left):
-            if table[name].dtype.kind not in "biufM":
+        table, notes = _usable(spec, formula, selected, formula.labels)
+        for name, role in formula.response.uses():
+            if role != "label" and table[name].dtype.kind not in "biufM":
                 raise InputError(
                     f"The response '{name}' in {origin.source(table)} must hold numbers, but "
                     f"holds {listing(map(repr, table[name].unique()), 4)}."
                 )
         left, responses = Encoder.learn(formula, formula.left, table)
-        if len(responses) != 1:
+        if len(responses) != 1 or left.coding.levels:
             raise InputError(f"The left side of '{spec.formula}' must give one column of numbers.")
         right, values = Encoder.learn(formula, formula.right, table)
         if not values:
@@ -66,19 +68,29 @@ class Design:
     def encode(self, frame: pd.DataFrame) -> "Design":
         """Further observed rows, under the training constants and levels.
 
-        `where` applies to them too, unless they lack its columns and so were chosen already.
+        `where` applies to them too, and may leave none.
         """
-        if where := self.spec.where:
-            present = all(columns.find(frame, name) for name in condition_columns(where, frame))
-            frame = select(frame, where if present else None, None)[0]
-        table, notes = _usable(self.spec, self.right.formula, frame, set(self.right.levels))
+        undecided = []
+        if self.spec.where is not None:
+            try:
+                condition = Condition.judge(self.spec.where, frame)
+            except UnknownColumn as error:
+                raise InputError(
+                    f"`where: {self.spec.where}` applies to new rows too, but there is no column "
+                    f"'{error.name}' in {origin.source(frame)}. Add it."
+                ) from None
+            frame, undecided = frame[condition.kept], condition.undecided
+        if not len(frame):
+            return replace(self.take(slice(0)), notes=undecided)
+        labels = {*self.left.levels, *self.right.levels}
+        table, notes = _usable(self.spec, self.right.formula, frame, labels)
         return replace(
             self,
             table=table,
             columns=self.right.encode(table),
             response=self.left.encode(table)[0].astype(float),
             weights=weights_of(table, self.spec),
-            notes=notes,
+            notes=notes + undecided,
         )
 
     def __len__(self) -> int:
@@ -172,12 +184,21 @@ def weights_of(table: pd.DataFrame, spec: ModelSpec) -> Array | None:
     return weights
 
 
+def _refuse_unsupported(formula: Formula) -> None:
+    for present, kind, remedy in [
+        (formula.groups, "Group effects such as (1 | site)", "Add the group as a term: + site."),
+        (formula.smooths, "Smooth terms such as s(x)", "Use a spline, such as bs(x, df=5)."),
+        (formula.offsets, "Offsets", "Subtract the offset on the left side: y - t ~ x."),
+    ]:
+        if present:
+            raise InputError(f"{kind} are not supported: {formula.text}. {remedy}")
+
+
 def _usable(
-    spec: ModelSpec, formula: Formula, frame: pd.DataFrame, categorical: set[str] | None = None
+    spec: ModelSpec, formula: Formula, frame: pd.DataFrame, labels: set[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    names = formula.columns([*formula.left, *formula.right])
-    names += [spec.weights] if spec.weights else []
-    table = take_columns(frame, names, categorical or formula.categorical)
+    names = [*formula.variables, *([spec.weights] if spec.weights else [])]
+    table = take_columns(frame, names, labels)
     table, dropped = complete_rows(table, spec.missing)
     return table, [*origin.notes(frame), *dropped]
 
@@ -190,11 +211,6 @@ def _level_notes(encoder: Encoder) -> list[str]:
             notes.append(
                 f"The levels {listing(map(repr, group))} of '{name}' look alike. They are kept "
                 "apart: correct the data if they mean the same."
-            )
-        if "NA" in texts:
-            notes.append(
-                f"'NA' in '{name}' is taken for a level. If it means missing, list it under "
-                "`missing_values`."
             )
         if texts and all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
             notes.append(f"The times in '{name}' are taken for categories, not for numbers.")

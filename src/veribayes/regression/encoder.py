@@ -1,47 +1,23 @@
 """Turn a table's columns into design columns, in the same way for training rows and new ones."""
 
-import math
-import warnings
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import formulaic
 import numpy as np
 import pandas as pd
-from formulaic.errors import DataMismatchWarning, FormulaicError
-from formulaic.materializers import PandasMaterializer
-from interface_meta import override
 
 from veribayes.arrays import Array
-from veribayes.errors import InputError, listing
-from veribayes.regression.basis import FUNCTIONS, check_levels, check_size
-from veribayes.regression.formula import Formula, as_typed
+from veribayes.errors import InputError
+from veribayes.regression.coding import Coding
+from veribayes.regression.formula import Formula, Term
+from veribayes.regression.formula.categories import in_quotes, match_levels, numbers_in_order
+from veribayes.regression.formula.comparisons import as_number
+from veribayes.regression.formula.sizes import check_levels
 from veribayes.tables import origin
 
-DATE_ORIGIN = "1970-01-01"
-
-
-class _Columns(PandasMaterializer):  # type: ignore[misc]
-    """Hands back separate columns, without the copies that a long table cannot afford."""
-
-    REGISTER_NAME = None
-    width = 0
-
-    @override
-    def _get_columns_for_term(
-        self, factors: list[dict[str, Any]], spec: Any, scale: float = 1
-    ) -> Any:
-        self.width += math.prod(map(len, factors))
-        check_size(self.nrows, self.width)
-        if len(factors) == 1 and scale == 1:
-            return dict(factors[0])
-        return super()._get_columns_for_term(factors, spec, scale)
-
-    @override
-    def _combine_columns(self, cols: Sequence[tuple[str, Any]], spec: Any, drop_rows: Any) -> Any:
-        return [np.asarray(getattr(values, "__wrapped__", values)) for _, values in cols]
+__all__ = ["Encoder", "as_number"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +25,7 @@ class Encoder:
     """One side of a formula, with the constants and levels that the training rows gave it."""
 
     formula: Formula
-    spec: Any
+    coding: Coding
     levels: dict[str, list[Any]]
     """The training levels of each categorical column."""
     dates: set[str]
@@ -58,50 +34,59 @@ class Encoder:
 
     @classmethod
     def learn(
-        cls, formula: Formula, terms: Any, table: pd.DataFrame
+        cls, formula: Formula, terms: tuple[Term, ...], table: pd.DataFrame
     ) -> tuple["Encoder", list[Array]]:
         """An encoder fitted to these rows, and their design columns."""
         table = table[formula.columns(terms)]
         dates = {name for name in table.columns if table[name].dtype.kind == "M"}
         table = _for_arithmetic(table, formula.categorical)
-        levels = {}
+        levels, only_coded = {}, _only_coded(terms)
         for name in table.columns:
             if name in formula.categorical or table[name].dtype.kind != "f":
                 check_levels(table[name])
-                levels[name] = table[name].astype("category").cat.categories.tolist()
-        spec = formulaic.ModelSpec(formula=terms, na_action="ignore", output="pandas")
-        spec, values = _evaluate(spec, table)
-        for factor, state in spec.factor_contrasts.items():  # C(name, levels=...) sets the order
-            name, *others = formula.uses[factor.expr] or [""]
-            if not others and set(state.levels) == set(levels.get(name, ())):
-                levels[name] = list(state.levels)
+                typed = isinstance(table[name].dtype, pd.CategoricalDtype)
+                coded = table[name] if typed else numbers_in_order(table[name])
+                levels[name] = coded.cat.categories.tolist()
+                if name in only_coded:
+                    table[name] = coded
+        coding, values = Coding.learn(terms, table, dates - formula.categorical)
+        for factor, ordered in coding.levels.items():  # C(name, levels=...) sets the order
+            name, *others = factor.columns or [""]
+            if not others and set(ordered) == set(levels.get(name, ())):
+                levels[name] = ordered
         categories = {
             str(k): v for k, v in table.dtypes.items() if isinstance(v, pd.CategoricalDtype)
         }
-        encoder = cls(formula, spec, levels, dates, categories)
-        if len(set(encoder.names)) < len(encoder.names):
-            raise InputError(f"Two design columns share a name: {listing(encoder.names)}.")
+        encoder = cls(formula, coding, levels, dates, categories)
+        if shared := [name for name, count in Counter(encoder.names).items() if count > 1]:
+            raise InputError(f"Two design columns share a name: {in_quotes(shared)}. Rename one.")
         encoder._check_rowwise(table, values)
         return encoder, values
 
     @cached_property
     def names(self) -> list[str]:
-        return list(map(as_typed, self.spec.column_names))
+        return self.coding.names
 
     @cached_property
     def variables(self) -> list[str]:
-        """The table's columns that are used."""
-        return self.formula.columns(self.spec.formula)
+        """The table's columns that are used. A lagged one counts as a column, such as lag(y)."""
+        return self.formula.columns(self.coding.terms)
 
     @cached_property
     def terms(self) -> dict[str, list[int]]:
         """The design columns of each formula term."""
-        return {as_typed(str(term)): indices for term, indices in self.spec.term_indices.items()}
+        return {term.name: indices for term, indices in self.coding.positions.items()}
+
+    @cached_property
+    def factors(self) -> dict[str, frozenset[str]]:
+        """The factors of each formula term. Those of `a` are among those of `a:b`."""
+        names = {factor: Term.of(factor).name for factor in self.coding.aliases}
+        return {t.name: frozenset(names[f] for f in t.factors) for t in self.coding.terms}
 
     @cached_property
     def sources(self) -> list[set[str]]:
         """For each design column, the table's columns that it is made from."""
-        terms = self.spec.term_indices.items()
+        terms = self.coding.positions.items()
         return [set(self.formula.columns([term])) for term, indices in terms for _ in indices]
 
     @property
@@ -111,11 +96,11 @@ class Encoder:
     @property
     def reference_levels(self) -> dict[str, str]:
         """The level of each treatment-coded factor that the intercept absorbs."""
-        references = {}
-        for factor, state in self.spec.factor_contrasts.items():
-            name = as_typed(str(factor))
-            if coded := [level for level in state.levels if f"{name}[T.{level}]" in self.names]:
-                references[name] = next(str(v) for v in state.levels if v not in coded)
+        references, names = {}, set(self.names)
+        for factor, levels in self.coding.levels.items():
+            left_out = [level for level in levels if f"{factor.name}[T.{level}]" not in names]
+            if 0 < len(left_out) < len(levels):
+                references[factor.name] = str(left_out[0])
         return references
 
     def numeric(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -124,34 +109,43 @@ class Encoder:
 
     def encode(self, table: pd.DataFrame) -> list[Array]:
         """The design columns of new rows."""
+        table = table[self.variables]
         for name in self.variables:
-            kind = table[name].dtype.kind
-            if name not in self.levels and kind not in ("M" if name in self.dates else "biuf"):
+            if name in self.levels:
+                table[name] = _as_levels(table, name, self.levels[name])
+                continue
+            if isinstance(table[name].dtype, pd.CategoricalDtype):
+                table[name] = np.asarray(table[name])
+            if table[name].dtype.kind not in ("M" if name in self.dates else "biuf"):
                 expected = "dates" if name in self.dates else "numbers"
                 raise InputError(f"'{name}' in {origin.source(table)} must hold {expected}.")
-        table = self.numeric(table)
-        for name, known in self.levels.items():
-            table[name] = _as_levels(table, name, known)
-        return _evaluate(self.spec, table.astype(self.categories))[1]
+            table[name] = as_number(table[name])
+        return self.coding.columns(table.astype(self.categories) if self.categories else table)
 
     def _check_rowwise(self, table: pd.DataFrame, values: list[Array]) -> None:
         """Refuse a term like I(x - x.mean()), whose value at a row depends on the other rows."""
-        plain = {f"C({name})" for name in self.levels}
-        for term, indices in self.spec.term_indices.items():
-            code = {factor.expr for factor in term.factors if factor.eval_method.value == "python"}
+        for term, indices in self.coding.positions.items():
+            plain = all(factor.code in ("_0", "C(_0)") for factor in term.factors)
             if (
                 indices
-                and code - plain
-                and not _rowwise(self.spec.subset([term]), table, values[indices[-1]])
+                and not plain
+                and not _rowwise(self.coding.only(term), table, values[indices[-1]])
             ):
                 raise InputError(
-                    f"The term {term} depends on which other rows are present, so it would change "
-                    "meaning in predictions. Use center() or scale(), which remember the training "
-                    "rows, or write the constant out."
+                    f"The term {term.name} depends on which other rows are present, so it would "
+                    "change meaning in predictions. Use center(), scale() or lag(), which allow "
+                    "for that, or write the constant out."
                 )
 
 
-def _rowwise(spec: Any, table: pd.DataFrame, trained: Array) -> bool:
+def _only_coded(terms: tuple[Term, ...]) -> set[str]:
+    """Columns that appear only bare or in C(), and so can be coded once for all terms."""
+    factors = {factor for term in terms for factor in term.factors if not factor.is_column}
+    calculated = {name for f in factors for name, role in f.uses() if role != "category"}
+    return set(Formula.columns(terms)) - calculated
+
+
+def _rowwise(coding: Coding, table: pd.DataFrame, trained: Array) -> bool:
     """Whether a term's last column comes out the same from a few rows as from all of them."""
     trained, step = trained.astype(float, copy=False), 2 + len(table) // 2000
     subsets: list[Any] = [
@@ -162,7 +156,7 @@ def _rowwise(spec: Any, table: pd.DataFrame, trained: Array) -> bool:
     tolerance = 1e-8 * np.abs(trained).max()
     try:
         return all(
-            np.abs(_evaluate(spec, table.iloc[rows])[1][-1] - trained[rows]).max() <= tolerance
+            np.abs(coding.columns(table.iloc[rows])[-1] - trained[rows]).max() <= tolerance
             for rows in subsets
             if len(rows)
         )
@@ -177,58 +171,20 @@ def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
         if isinstance(values.dtype, pd.CategoricalDtype):
             table[name] = values.cat.remove_unused_categories()
         elif name in categorical:
-            if values.dtype.kind == "f" and (values % 1 == 0).all():
+            if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
                 table[name] = values.astype("int64")  # level 2, not 2.0
         elif values.dtype.kind in "biufM" and values.dtype != np.float64:
             table[name] = as_number(values)
     return table
 
 
-def as_number(values: "pd.Series[Any]") -> "pd.Series[float]":
-    """Dates as days, and integers as floats, which do not overflow in I(x**10)."""
-    if values.dtype.kind == "M":
-        values = values - pd.Timestamp(DATE_ORIGIN, tz=values.dt.tz)
-        values = values / pd.Timedelta("1D")
-    return values.astype(float)
-
-
 def _as_levels(table: pd.DataFrame, name: str, known: list[Any]) -> "pd.Series[Any]":
     values = table[name].astype(object)
-    # A file that holds only the levels 1 and 2, of 1, 2 and 3a, reads as numbers.
-    by_text = {str(level): level for level in known} | {level: level for level in known}
-    lookup = {value: by_text.get(value, by_text.get(str(value))) for value in values.unique()}
-    if unseen := [value for value, level in lookup.items() if level is None]:
+    meant = match_levels(distinct := values.unique(), known)
+    if unseen := [value for value in distinct if value not in meant]:
         where = origin.locate(table, table.index[values.isin(unseen)])
         raise InputError(
-            f"'{name}' has the level {listing(f"'{level}'" for level in unseen)} at {where}, which "
-            f"the model has not seen. It knows {listing(f"'{level}'" for level in known)}."
+            f"'{name}' has the level {in_quotes(unseen)} at {where}, which the model has not "
+            f"seen. It knows {in_quotes(known)}."
         )
-    return values.map(lookup)
-
-
-def _evaluate(spec: Any, table: pd.DataFrame) -> tuple[Any, list[Array]]:
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("error", DataMismatchWarning)  # else a level becomes the baseline
-        try:
-            plain = table.reset_index(drop=True)
-            plain.attrs = {}
-            matrix: Any = _Columns(plain, context=FUNCTIONS).get_model_matrix(spec)
-        except InputError:
-            raise
-        except (FormulaicError, DataMismatchWarning, TypeError, ValueError) as error:
-            if isinstance(error.__cause__, InputError):
-                raise error.__cause__ from None
-            reason = str(error).split(" They are being")[0]
-            raise InputError(
-                f"Cannot apply the formula to {origin.source(table)}: {reason}"
-            ) from None
-    for name, values in zip(matrix.model_spec.column_names, matrix, strict=True):
-        if values.shape != (len(table),) or values.dtype.kind not in "biuf":
-            raise InputError(f"The term {name} must give one number for each row.")
-        if not (finite := np.isfinite(values)).all():
-            where = origin.locate(table, table.index[~finite])
-            raise InputError(
-                f"{as_typed(name)} is not a finite number at {where}. Correct the data, change the "
-                "transform, or leave those rows out with `where`."
-            )
-    return matrix.model_spec, list(matrix)
+    return values.map(meant)

@@ -1,6 +1,5 @@
 """Transforms of the response that can be undone: for predictions, and for fair comparisons."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -30,6 +29,5 @@ _TRANSFORMS = {
 
 def response_transform(design: Design) -> Transform | None:
     """The transform on the formula's left side, if it is a log or a root of one column."""
-    column = re.escape(design.left.variables[0])
-    found = re.fullmatch(rf"(?:np\.)?(\w+)\(`?{column}`?\)", design.response_name)
-    return _TRANSFORMS.get(found[1]) if found else None
+    response = design.left.formula.response
+    return _TRANSFORMS.get(response.function or "") if response else None

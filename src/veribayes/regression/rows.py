@@ -1,14 +1,18 @@
 """Choose the rows that a model uses, and account for the rest."""
 
-import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from veribayes.errors import InputError, listing
-from veribayes.regression.formula import condition_columns, require_column
+from veribayes.regression.formula import Expression
+from veribayes.regression.formula.categories import in_quotes
+from veribayes.regression.formula.comparisons import as_truth
+from veribayes.regression.formula.evaluation import Evaluation
+from veribayes.regression.formula.names import Names, UnknownColumn, reading, require_column
 from veribayes.tables import columns, origin
 
 
@@ -16,13 +20,72 @@ def take_columns(
     frame: pd.DataFrame, names: Iterable[str], categorical: Collection[str] = ()
 ) -> pd.DataFrame:
     """These columns, checked and typed, under the spelling that the formula uses."""
-    typed = {
-        name: columns.column(frame, require_column(frame, name), categorical=name in categorical)
-        for name in names
-    }
+    typed = {name: _column(frame, name, categorical=name in categorical) for name in names}
     table = pd.DataFrame(typed, index=frame.index, copy=False)
     table.attrs = frame.attrs
     return table
+
+
+def _column(frame: pd.DataFrame, name: str, *, categorical: bool) -> "pd.Series[Any]":
+    """A column of the table. One called lag(y) is made from y, unless the table brings it."""
+    if not name.startswith("lag(") or columns.find(frame, name) is not None:
+        return columns.column(frame, require_column(frame, name), categorical=categorical)
+    try:
+        source, lag = Expression.parse(name, Names(frame)).variables[0]
+    except UnknownColumn as error:
+        raise InputError(f"{error} New rows need it, or a column called '{name}'.") from None
+    values = columns.column(frame, source, categorical=categorical)
+    return (values.astype(float) if values.dtype == bool else values).shift(lag)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What `where` says of each row of a table."""
+
+    table: pd.DataFrame
+    """The columns that it reads."""
+    holds: "pd.Series[Any]"
+    """True, false, or unknown because of a gap."""
+    absent: list[str]
+    """Text that it tests for, and that no row holds."""
+
+    @classmethod
+    def judge(cls, where: str, frame: pd.DataFrame) -> "Condition":
+        try:
+            with reading(f"`where: {where}`", where, frame):
+                expression = Expression.parse(where, Names(frame))
+        except UnknownColumn as error:
+            error.args = (f'{error} In `where`, text needs quotes: site == "north"',)
+            raise
+        valued = {name for name, role in expression.uses() if role == "value"}
+        table = take_columns(frame, expression.columns, set(expression.columns) - valued)
+        plain = table.reset_index(drop=True)
+        plain.attrs = {}
+        evaluation = Evaluation(expression, plain, {})
+        try:
+            result = evaluation.result()
+            holds = as_truth(pd.Series(result) if np.shape(result) == (len(table),) else None)
+        except InputError as error:
+            raise InputError(f"Cannot evaluate `where: {where}`. {error}") from None
+        return cls(table, holds, evaluation.absent)
+
+    @property
+    def kept(self) -> Any:
+        return self.holds.to_numpy(bool, na_value=False)
+
+    @property
+    def undecided(self) -> list[str]:
+        """A note on the rows that are left out because the condition is unknown there."""
+        if not self.holds.hasnans:
+            return []
+        unknown = self.table[self.holds.isna().to_numpy()]
+        if gaps := find_gaps(unknown)[1]:
+            return [
+                f"Values that `where` needs are missing in {gaps}. Those rows are left out. To "
+                "keep them, add a test such as `or x.isna()`."
+            ]
+        place = origin.locate(unknown, unknown.index)
+        return [f"`where` is undefined at {place}. Those rows are left out."]
 
 
 def select(
@@ -30,24 +93,20 @@ def select(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The rows where the condition holds, then those of them at the given positions.
 
-    Also gives a note on any rows that the condition cannot judge.
+    Also gives notes on rows that the condition cannot judge, and on text that it never finds.
     """
     if frame.empty:
         raise InputError(f"There are no rows in {origin.source(frame)}.")
     notes = []
     if where is not None:
-        names = condition_columns(where, frame)
-        try:
-            table = take_columns(frame, names)
-        except InputError as error:
-            unknown = not all(columns.find(frame, name) for name in names)
-            hint = ' In `where`, text needs quotes: site == "north"' if unknown else ""
-            raise InputError(f"{error}{hint}") from None
-        frame, gaps = frame[_holds(where, table)], find_gaps(table)[1]
-        if gaps and not re.search(r"\.(is|not)(na|null)", where):
-            notes.append(
-                f"Values that `where` needs are missing in {gaps}. A gap satisfies only !=."
-            )
+        condition = Condition.judge(where, frame)
+        if not condition.kept.any():
+            held = {name: values.dropna().unique() for name, values in condition.table.items()}
+            values = [f"'{name}' holds {listing(held[name], 8) or 'nothing'}." for name in held]
+            raise InputError(f"No row satisfies `where: {where}`. {' '.join(values)}")
+        frame, notes = frame[condition.kept], condition.undecided
+        if condition.absent:
+            notes.append(f"`where` tests for {in_quotes(condition.absent)}, which no row holds.")
     if rows is not None:
         if max(rows) >= len(frame):
             raise InputError(
@@ -56,19 +115,6 @@ def select(
             )
         frame = frame.iloc[rows]
     return frame, notes
-
-
-def _holds(condition: str, table: pd.DataFrame) -> "pd.Series[bool]":
-    try:
-        holds = table.eval(condition, engine="python", local_dict={}, global_dict={})
-    except Exception as error:  # the user's expression can raise anything
-        raise InputError(f"Cannot evaluate `where: {condition}`: {error}") from None
-    if not isinstance(holds, pd.Series) or not pd.api.types.is_bool_dtype(holds):
-        raise InputError(f"`where: {condition}` must be true or false for each row, as x > 0 is.")
-    if not holds.any():
-        values = [f"'{name}' holds {listing(table[name].dropna().unique(), 8)}." for name in table]
-        raise InputError(f"No row satisfies `where: {condition}`. {' '.join(values)}")
-    return holds
 
 
 def find_gaps(table: pd.DataFrame) -> tuple[Any, str]:
@@ -91,8 +137,12 @@ def complete_rows(table: pd.DataFrame, missing: str) -> tuple[pd.DataFrame, list
     if lacking.all():
         raise InputError(f"No row is complete. Values are missing in {where}.")
     if missing != "drop":
+        lagged = any(name.startswith("lag(") for name in table.columns)
+        advice = (
+            "A lag has no value in the first rows. Leave" if lagged else "Fill them in, or leave"
+        )
         raise InputError(
-            f"Values are missing in {where}. Fill them in, or leave those rows out with "
+            f"Values are missing in {where}. {advice} those rows out with "
             "`missing: drop` (on the command line, --drop-missing)."
         )
     used = f"{len(table) - lacking.sum():,} of {len(table):,} rows are used"

@@ -1,0 +1,49 @@
+"""Cut a formula or a condition into tokens."""
+
+import re
+from typing import NamedTuple
+
+from veribayes.errors import InputError
+
+_LETTER = r"(?:[\w.]|[^\x00-\x7f\s])"
+_KINDS = {
+    "quoted": r"`[^`]+`",
+    "text": r"""r?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""",
+    "number": rf"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!{_LETTER})",
+    "word": rf"{_LETTER}+",
+    "symbol": r"%in%|\*\*|//|\|\||&&|[=!<>]=|\S",
+}
+_TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    """The tokens of text whose quotes and brackets are all closed."""
+    tokens = [Token(str(m.lastgroup), m[0], *m.span()) for m in _TOKEN.finditer(text)]
+    awaited = []
+    for token in tokens:
+        if token.text in ("`", "'", '"'):
+            raise InputError(f"A {token.text} is not closed.")
+        if token.text in CLOSERS:
+            awaited.append(CLOSERS[token.text])
+        elif token.text in CLOSERS.values() and (not awaited or awaited.pop() != token.text):
+            raise InputError(f"A '{token.text}' closes nothing.")
+    if awaited:
+        raise InputError(f"A '{awaited[-1]}' is missing.")
+    return tokens
+
+
+def past_bracket(tokens: list[Token], opening: int) -> int:
+    """The position after the bracket that closes the one at `opening`."""
+    position, depth = opening + 1, 1
+    while depth:
+        depth += (tokens[position].text in CLOSERS) - (tokens[position].text in CLOSERS.values())
+        position += 1
+    return position
