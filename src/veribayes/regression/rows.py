@@ -9,7 +9,7 @@ import pandas as pd
 
 from veribayes.errors import InputError, listing
 from veribayes.regression.formula import Expression
-from veribayes.regression.formula.categories import in_quotes
+from veribayes.regression.formula.categories import in_quotes, number_in
 from veribayes.regression.formula.comparisons import as_truth
 from veribayes.regression.formula.evaluation import Evaluation
 from veribayes.regression.formula.names import Names, UnknownColumn, reading, require_column
@@ -69,6 +69,17 @@ class Condition:
             raise InputError(f"Cannot evaluate `where: {where}`. {error}") from None
         return cls(table, holds, evaluation.absent)
 
+    def check_spelling(self) -> None:
+        """Refuse "0.5" where the data have 0.50: they may be one number, or two codes."""
+        sought = {number_in(text): text for text in self.absent if number_in(text) is not None}
+        for name, values in self.table.items() if sought else ():
+            for level in values.dropna().unique():
+                if isinstance(level, str) and sought.get(number_in(level), level) != level:
+                    raise InputError(
+                        f"`where` tests for '{sought[number_in(level)]}', but '{name}' spells it "
+                        f"'{level}'. Write it as the data do, or as a number without quotes."
+                    )
+
     @property
     def kept(self) -> Any:
         return self.holds.to_numpy(bool, na_value=False)
@@ -100,6 +111,7 @@ def select(
     notes = []
     if where is not None:
         condition = Condition.judge(where, frame)
+        condition.check_spelling()
         if not condition.kept.any():
             held = {name: values.dropna().unique() for name, values in condition.table.items()}
             values = [f"'{name}' holds {listing(held[name], 8) or 'nothing'}." for name in held]

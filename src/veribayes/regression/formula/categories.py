@@ -1,13 +1,19 @@
 """The levels of a category: which there are, their order, and which of them a value means."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic.transforms import C, stateful_transform
-from formulaic.transforms.contrasts import DiffContrasts, HelmertContrasts, PolyContrasts
+from formulaic.transforms.contrasts import (
+    DiffContrasts,
+    HelmertContrasts,
+    PolyContrasts,
+    TreatmentContrasts,
+)
 
 from veribayes.errors import InputError, listing
 from veribayes.regression.formula.sizes import check_levels
@@ -42,6 +48,9 @@ def category(
     position = {level: code for code, level in enumerate(known)}
     codes = np.array([position.get(meant.get(value), -1) for value in values.cat.categories], "i4")
     coded = pd.Categorical.from_codes(codes[values.cat.codes], pd.Index(known))
+    if isinstance(contrasts, TreatmentContrasts):
+        base = contrasts.base
+        contrasts = replace(contrasts, base=match_levels([base], known).get(base, base))
     return C(pd.Series(coded), contrasts, spans_intercept=spans_intercept)
 
 
