@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from veribayes.config import limits
-from veribayes.config.base import Count, Positive, Section
+from veribayes.config.base import Count, Section
+from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import PriorSpec
 from veribayes.errors import InputError
 
@@ -22,21 +23,6 @@ class Interval(Section):
     """The mass inside."""
     kind: Literal["equal_tailed", "hdi"] = "equal_tailed"
     """Equal mass on each side, or the shortest (highest-density) interval."""
-
-
-class Likelihood(Section):
-    """The distribution of the noise."""
-
-    family: Literal["normal", "student_t"] = "normal"
-    """`student_t` resists outliers."""
-    nu: Positive | None = None
-    """Degrees of freedom of `student_t`. Default: estimated, under Gamma(2, 0.1) above 0.5."""
-
-    @model_validator(mode="after")
-    def _nu_needs_student_t(self) -> Self:
-        if self.family != "student_t" and self.nu is not None:
-            raise ValueError("`nu` belongs to `family: student_t`.")
-        return self
 
 
 class Sampler(Section):

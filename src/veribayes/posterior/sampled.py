@@ -15,6 +15,7 @@ from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
 _POINTS_FOR_EACH_ROW = 4096  # of a weighted posterior, whose points can number 250,000
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fill the unit interval most evenly
 
 
 class SampledPosterior(Posterior):
@@ -102,6 +103,10 @@ class SampledPosterior(Posterior):
 
     @cached_property
     def _noise_levels(self) -> Array:
-        """Every row gets the same evenly spread noise, so no answer depends on the other rows."""
-        count = len(self._equally_weighted)
-        return (np.random.default_rng(0).permutation(count) + 0.5) / count
+        """Every row gets the same noise, so that no answer depends on the other rows.
+
+        Its levels are spread evenly, also among the draws with a small sigma or a large one.
+        """
+        draws = self._equally_weighted
+        ranks = self.prior.noise_scale(draws.columns).argsort().argsort()
+        return np.asarray(((ranks * _GOLDEN % 1).argsort().argsort() + 0.5) / len(draws))

@@ -15,5 +15,6 @@ def run(name: str, shard: str, model: dict[str, Any], sampler: dict[str, Any], s
     ranks = rank_replicates(regression, Sampler.parse(sampler), seed, range(first, last + 1))
     # A second row of headings gives the names that readers see.
     names = {parameter.label: parameter.title for parameter in regression.prior.parameters}
+    names["log_likelihood"] = "Log likelihood"
     ranks.columns = pd.MultiIndex.from_tuples((key, names.get(key, key)) for key in ranks.columns)
     store.write_csv(layout.STUDIES / name / "shards" / f"{shard}.csv", ranks)

@@ -1,6 +1,6 @@
 """How a row's response is distributed, given its line. Each family is one file."""
 
-from veribayes.config.analyses import Likelihood
+from veribayes.config.likelihood import Likelihood
 from veribayes.regression.families.base import Family, Values
 from veribayes.regression.families.normal import NormalNoise
 from veribayes.regression.families.student_t import StudentNoise

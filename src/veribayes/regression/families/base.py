@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.config.analyses import Likelihood
+from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import Auto, PriorSpec
 from veribayes.regression.auto_priors import AutoPriors
 from veribayes.regression.parameters import Block, Scale

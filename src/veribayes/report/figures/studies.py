@@ -107,6 +107,7 @@ def sweep(results: Results, style: Style) -> Figure:
 
 def calibration(results: Results, style: Style) -> Figure:
     summary = results.table("summary.csv").set_index("quantity")
+    names = results.record("check.json")["names"]
     worst = summary["largest_gap"].nlargest(MOST_QUANTITIES).index
     names = [name for name in summary.index if name in worst]
     curves = {
@@ -136,7 +137,7 @@ def calibration(results: Results, style: Style) -> Figure:
             label="Ranks" if inside else "Ranks that leave the band",
         )
         panel.set(
-            title=style.parameter(name.replace("log_likelihood", "Log likelihood"), 20),
+            title=style.label(style.settings.labels.get(name, names[name]), 20),
             xticks=[0, 0.5, 1],
         )
     for panel in axes[::columns]:
