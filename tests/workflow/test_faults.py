@@ -143,3 +143,10 @@ def test_a_users_file_among_the_results_is_not_overwritten(tmp_path, path):
         project.save()
     assert "would overwrite" in project.run(succeeds=False)
     assert (tmp_path / path).read_text() == "precious"
+
+
+def test_more_steps_than_memory_holds_are_refused(tmp_path):
+    project = small_project(tmp_path)
+    project.config["analyses"]["a"]["sampler"] = {"draws": 1_000_000}
+    project.save()
+    assert "past the limit of 4,000,000" in project.run(succeeds=False)

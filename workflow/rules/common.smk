@@ -35,6 +35,10 @@ resource_scopes:
     turns="local",
 
 
+if workflow.remote_exec:  # a node sizes the group again, without the profile
+    workflow.register_resource("turns", 1)
+
+
 onstart:
     if not workflow.touch:
         keeper.prepare()

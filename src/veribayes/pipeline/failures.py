@@ -32,7 +32,7 @@ def print_causes(due: list[Job], failed: list[Job]) -> None:
             causes.setdefault(error[2].rstrip(), error[1])  # several jobs can meet the same fault
     logs = sorted(log for job in failed for log in job.logs)
     # The rest of a group never starts once a member has failed.
-    for log in filter(Path.exists, logs) if causes else logs:
+    for log in filter(_text, logs) if causes else logs:
         if not (_ERROR.search(_text(log)) or _FINISHED.search(_text(log))):
             causes.setdefault(_SILENT, log.relative_to(layout.LOGS).with_suffix("").as_posix())
     for cause, subject in causes.items():

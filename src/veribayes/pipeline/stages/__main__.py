@@ -38,6 +38,7 @@ def main(stage: str, threads: str, log: str, name: str, *shard: str) -> int:
     if BRIEF_VARIABLE in os.environ and stage in _ACTIVITIES:
         print(f"{_ACTIVITIES[stage]} ...", file=sys.stderr)
     with Path(log).open("w", encoding="utf-8", buffering=1) as file:
+        print(f"Started {stage} for {subject}.", file=file)
 
         def record(message: Warning | str, category: type[Warning], *_: object) -> None:
             line = f"Warning for {subject}: {message}"
