@@ -68,6 +68,7 @@ def test_an_interrupt_stops_the_chains():
     python("""
 import signal, threading, time
 model.fit(1)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     model.fit(1, draws=500_000, cores=1)
