@@ -107,7 +107,7 @@ def sweep(results: Results, style: Style) -> Figure:
 
 def calibration(results: Results, style: Style) -> Figure:
     summary = results.table("summary.csv").set_index("quantity")
-    names = results.record("check.json")["names"]
+    titles = results.record("check.json")["names"]
     worst = summary["largest_gap"].nlargest(MOST_QUANTITIES).index
     names = [name for name in summary.index if name in worst]
     curves = {
@@ -137,7 +137,7 @@ def calibration(results: Results, style: Style) -> Figure:
             label="Ranks" if inside else "Ranks that leave the band",
         )
         panel.set(
-            title=style.label(style.settings.labels.get(name, names[name]), 20),
+            title=style.label(style.settings.labels.get(name, titles[name]), 20),
             xticks=[0, 0.5, 1],
         )
     for panel in axes[::columns]:
