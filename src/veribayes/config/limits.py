@@ -10,3 +10,6 @@ SWEEP_ROWS = 1_000_000_000  # replicates × n
 CALIBRATION_REPLICATES = 100_000
 SIMULATED_ROWS = 20_000_000
 SIMULATED_CELLS = 500_000_000
+QUESTION_CELLS = 10_000  # combinations of the columns that a question names
+QUESTION_ROWS = 100_000  # of its answer; 447 levels have that many pairs
+QUESTION_VALUES = 2_000_000_000  # combinations × rows to average over × design columns

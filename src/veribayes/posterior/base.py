@@ -2,19 +2,24 @@
 
 import html
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Call, Interval, Sampler
+from veribayes.config.questions import Question
+from veribayes.posterior import questions
 from veribayes.posterior.explained import r2_of
 from veribayes.posterior.extrapolation import Cloud
 from veribayes.posterior.loo import LeaveOneOut
-from veribayes.posterior.marginals import Marginals
+from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.predictions import predict
+from veribayes.posterior.questions import Answer
+from veribayes.posterior.residuals import residuals
 from veribayes.regression.draws import Draws
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
@@ -23,6 +28,8 @@ from veribayes.tables.frames import Data, as_frame
 
 if TYPE_CHECKING:
     import xarray as xr
+
+type Columns = str | Sequence[str]
 
 
 class Posterior(ABC):
@@ -114,6 +121,12 @@ class Posterior(ABC):
         """The posterior mean of Bayesian R²."""
         return float(r2_of(self.regression, self.points) @ self.points.shares)
 
+    def r2_summary(self, probability: float | None = None, kind: str | None = None) -> pd.Series:
+        """The mean, sd, interval and median of Bayesian R²."""
+        r2 = Empirical(r2_of(self.regression, self.points)[None], self.points.weights)
+        summary = r2.summary(self.interval_with(probability, kind))
+        return summary.drop(columns="p_positive").iloc[0].rename("r2")
+
     def loo(self) -> LeaveOneOut:
         """Leave-one-out cross-validation. A log or a root of the response is undone."""
         return self._leave_one_out().on_own_scale(self.regression.design)
@@ -127,6 +140,87 @@ class Posterior(ABC):
         """
         rows = None if new is None else as_frame(new)
         return predict(self, rows, self.interval_with(probability, kind))
+
+    def means(
+        self,
+        of: Columns = (),
+        by: Columns = (),
+        *,
+        at: Mapping[str, Any] | None = None,
+        over: str = "rows",
+        rope: Sequence[float] | None = None,
+        scale: str = "response",
+        probability: float | None = None,
+        kind: str | None = None,
+    ) -> Answer:
+        """The expected response at each combination of the columns in `of`, `by` and `at`.
+
+        `at` gives a column's values. `over="rows"` sets the named columns in every fitted row and
+        averages; `over="levels"` weights other categories equally, with numbers at their means.
+        `rope=(low, high)` adds the probability of that range.
+        """
+        return self._ask(
+            probability, kind, means=of, by=by, at=at, over=over, rope=rope, scale=scale
+        )
+
+    def contrasts(
+        self,
+        of: Columns,
+        by: Columns = (),
+        *,
+        at: Mapping[str, Any] | None = None,
+        over: str = "rows",
+        rope: Sequence[float] | None = None,
+        scale: str = "response",
+        probability: float | None = None,
+        kind: str | None = None,
+    ) -> Answer:
+        """The difference between each pair of `means`: the later level minus the earlier.
+
+        `scale="sigma"` divides by the noise's scale, which gives an effect size like Cohen's d.
+        """
+        return self._ask(
+            probability, kind, contrasts=of, by=by, at=at, over=over, rope=rope, scale=scale
+        )
+
+    def slopes(
+        self,
+        of: str,
+        by: Columns = (),
+        *,
+        at: Mapping[str, Any] | None = None,
+        over: str = "rows",
+        rope: Sequence[float] | None = None,
+        scale: str = "response",
+        probability: float | None = None,
+        kind: str | None = None,
+    ) -> Answer:
+        """The change in the response for one unit of a column, averaged as `means` are."""
+        return self._ask(
+            probability, kind, slopes=of, by=by, at=at, over=over, rope=rope, scale=scale
+        )
+
+    def hypothesis(
+        self,
+        claim: str,
+        *,
+        rope: Sequence[float] | None = None,
+        probability: float | None = None,
+        kind: str | None = None,
+    ) -> Answer:
+        """For a claim like "age - 2 * dose > 0.5": its left side, and its `probability`."""
+        return self._ask(probability, kind, hypothesis=claim, rope=rope)
+
+    def standardised(self, probability: float | None = None, kind: str | None = None) -> Answer:
+        """The coefficients in sds of the response, for one sd of each number in their term.
+
+        A category is not rescaled, so its coefficient is a difference between levels.
+        """
+        return questions.standardised(self, self.interval_with(probability, kind))
+
+    def residuals(self) -> pd.DataFrame:
+        """For each fitted row: `fitted`, `residual`, and `standardised`, in its noise's scale."""
+        return residuals(self)
 
     def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
         """Independent draws, shaped like those of `Model.fit`."""
@@ -143,6 +237,10 @@ class Posterior(ABC):
         given = {"probability": probability, "kind": kind}
         chosen = {key: value for key, value in given.items() if value is not None}
         return Interval.parse(self.interval.model_dump() | chosen)
+
+    def _ask(self, probability: float | None, kind: str | None, **keys: Any) -> Answer:
+        question = Question.parse({key: value for key, value in keys.items() if value is not None})
+        return questions.answer(self, question, self.interval_with(probability, kind))
 
     def _heading(self) -> str:
         kind = self.interval.kind.replace("_", "-")

@@ -102,6 +102,11 @@ class Design:
         return self.right.names
 
     @property
+    def variables(self) -> list[str]:
+        """The table's columns that the population's line depends on."""
+        return self.right.variables
+
+    @property
     def response_name(self) -> str:
         return self.left.names[0]
 

@@ -1,0 +1,118 @@
+"""From a question's lines to its table. This is the only step that needs the posterior."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from veribayes.arrays import Array
+from veribayes.config.analyses import Interval
+from veribayes.config.questions import Question
+from veribayes.posterior.marginals import Empirical, Marginals
+from veribayes.posterior.questions.display import Answer, in_words
+from veribayes.posterior.questions.quantities import Quantities, quantities_of
+from veribayes.regression.design import Design, blocks
+from veribayes.regression.lines import Lines
+from veribayes.regression.reduction import Reduction, null_space
+from veribayes.regression.response import response_transform
+
+if TYPE_CHECKING:
+    from veribayes.posterior.base import Posterior
+
+_LINES_AT_ONCE = 128
+_ESTIMABLE = 1e-7  # the share of a line that may lie where the data are silent: rounding error
+_LOGS = ("log", "log2", "log10")
+
+
+def answer(posterior: "Posterior", question: Question, interval: Interval | None = None) -> Answer:
+    """The table that answers a question. Its `attrs` say what was averaged over."""
+    regression, interval = posterior.regression, interval or posterior.interval
+    asked = quantities_of(regression, question)
+    silent, parts, known = _silent_directions(regression.reduction), [], []
+    for rows in blocks(len(asked.labels), _LINES_AT_ONCE):
+        lines = asked.cells.combined(asked.shares[rows])
+        parts.append(_figures(_marginals(posterior, lines, question), asked, question, interval))
+        known.append(_estimable(lines, regression.reduction, silent))
+    figures, estimable = pd.concat(parts, ignore_index=True), np.concatenate(known)
+    notes = [*asked.notes, *_add_own_scale(figures, regression.design, question)]
+    if question.rope:
+        notes.append(
+            "p_rope is the probability of lying between {:g} and {:g}.".format(*question.rope)
+        )
+    if not estimable.all():
+        figures.loc[~estimable] = np.nan
+        figures["estimable"] = estimable
+        notes.append(
+            "Where `estimable` is False, the answer would come from the prior alone, so none is "
+            "given: a combination of levels has no rows, or some predictors always move together."
+        )
+    labels = asked.labels.rename(columns={name: f"{name} (column)" for name in figures.columns})
+    table = Answer(pd.concat([labels, figures], axis=1))
+    unit = ", in units of sigma" * (question.scale == "sigma")
+    table.attrs = {
+        "title": f"{asked.title}{unit} ({in_words(interval)})",
+        "notes": notes,
+        "over": None if asked.hypothesis else question.over,
+        "averaged_over": asked.averaged_over,
+    }
+    return table
+
+
+def _marginals(posterior: "Posterior", lines: Lines, question: Question) -> Marginals:
+    if question.scale != "sigma":
+        return posterior.linear(lines)
+    points, tail_index = posterior.points, np.full(len(lines), np.inf)
+    if np.isfinite(posterior.regression.family.tail_index):
+        # Dividing by sigma removes the tails that sigma causes, but not those of the noise.
+        plain = posterior.linear(lines)
+        tail_index = np.select([np.isnan(plain.mean), np.isinf(plain.sd)], [1, 2], np.inf)
+    values = points.line(lines) / posterior.prior.noise_scale(points.columns)
+    return Empirical(values, points.weights, tail_index)
+
+
+def _figures(
+    marginals: Marginals, asked: Quantities, question: Question, interval: Interval
+) -> pd.DataFrame:
+    figures = marginals.summary(interval)
+    # A line of zeros, such as a difference that the formula rules out, is certainly not positive.
+    figures.loc[(marginals.sd == 0) & (marginals.mean == 0), ["lower", "upper", "p_positive"]] = 0.0
+    if question.rope:
+        low, high = map(marginals.probability_above, question.rope)
+        figures["p_rope"] = low - high
+    if (claim := asked.hypothesis) and claim.threshold is not None:
+        above = marginals.probability_above(claim.threshold)
+        figures["probability"] = above if claim.above else 1 - above
+    return figures
+
+
+def _add_own_scale(figures: pd.DataFrame, design: Design, question: Question) -> list[str]:
+    """Undo a transform of the response, for the quantiles: the means need not exist."""
+    transform, response = response_transform(design), design.left.formula.response
+    if transform is None or response is None or question.scale == "sigma":
+        return []
+    name = response.columns[0]
+    if question.kind == "means":
+        prefix, note = "response", f"The response_ columns undo the transform, to give {name}."
+    elif question.kind != "hypothesis" and response.function in _LOGS:
+        prefix, note = "ratio", f"The ratio_ columns give the factor by which {name} changes."
+    else:
+        return []
+    with np.errstate(over="ignore"):
+        for end in ("lower", "median", "upper"):
+            figures[f"{prefix}_{end}"] = transform.inverse(figures[end].to_numpy())
+    return [note]
+
+
+def _silent_directions(reduction: Reduction) -> Array:
+    """Changes of the coefficients, on unit-norm columns, that move no fitted row."""
+    full_rank = reduction.rank == reduction.predictors.shape[1]
+    return reduction.predictors[:0] if full_rank else null_space(reduction.predictors)
+
+
+def _estimable(lines: Lines, reduction: Reduction, silent: Array) -> Array:
+    if not len(silent):
+        return np.ones(len(lines), dtype=bool)
+    norms = np.linalg.norm(reduction.predictors, axis=0)
+    scaled = lines.fixed / np.where(norms > 0, norms, 1)
+    unseen = np.linalg.norm(scaled @ silent.T, axis=1)
+    return np.asarray(unseen <= _ESTIMABLE * np.linalg.norm(scaled, axis=1))

@@ -1,0 +1,64 @@
+"""Coefficients in standard deviations, so that those of different units can be compared."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from veribayes.config.analyses import Interval
+from veribayes.errors import InputError
+from veribayes.posterior.questions.display import Answer, in_words
+from veribayes.regression.design import Design
+from veribayes.regression.encoder import Encoder
+from veribayes.regression.formula import Expression, Term
+from veribayes.regression.lines import Lines
+
+if TYPE_CHECKING:
+    from veribayes.posterior.base import Posterior
+
+
+def standardised(posterior: "Posterior", interval: Interval) -> Answer:
+    """What the coefficients would be if the response and each number were divided by its sd."""
+    design = posterior.regression.design
+    if not np.ptp(design.response) or design.right.terms.keys() == {"1"}:
+        raise InputError("Standardised coefficients need a predictor, and a response that varies.")
+    sds = {factor: _sds(design, factor) for factor in design.right.coding.aliases}
+    units = {
+        at: {
+            part: sd
+            for factor in term.factors
+            for part, sd in sds[factor].items()
+            if f":{part}:" in f":{design.terms[at]}:"
+        }
+        for term, positions in design.right.coding.positions.items()
+        for at in positions
+        if term.factors
+    }
+    sizes = np.array([np.prod(list(unit.values())) for unit in units.values()])
+    rescaling = (
+        np.eye(len(design.terms))[list(units)] * sizes[:, None] / design.response.std(ddof=1)
+    )
+    table = Answer(posterior.linear(Lines.of_coefficients(rescaling)).summary(interval))
+    table["per"] = [
+        " × ".join(f"sd({part})" for part in unit) or "level" for unit in units.values()
+    ]
+    table.index = pd.Index([design.terms[at] for at in units], name="term")
+    notes = ["`per` gives each one's step. A category keeps its coding: it compares levels."]
+    if any(len(term.factors) > 1 for term in design.right.coding.terms):
+        notes.append(
+            "Nothing is centred, so a part of an interaction has its effect where the other "
+            "parts are 0, or at their reference levels."
+        )
+    title = f"Coefficients in sds of {design.response_name} ({in_words(interval)})"
+    table.attrs = {"title": title, "notes": notes}
+    return table
+
+
+def _sds(design: Design, factor: Expression) -> dict[str, float]:
+    """The sd of each column that a factor gives. Categories and truth values have none."""
+    if factor in design.right.coding.levels:
+        return {}
+    if factor.is_column and design.table[factor.columns[0]].dtype.kind == "b":
+        return {}
+    encoder, columns = Encoder.learn(design.right.formula, (Term.of(factor),), design.table)
+    return {name: column.std(ddof=1) for name, column in zip(encoder.names, columns, strict=True)}
