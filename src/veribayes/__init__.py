@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Any
 from veribayes.errors import InputError, ModelWarning
 
 if TYPE_CHECKING:
-    from veribayes.model import Model
+    from veribayes.model import Model, compare
     from veribayes.tables.read import read_table
 
-__all__ = ["InputError", "Model", "ModelWarning", "read_table"]
+__all__ = ["InputError", "Model", "ModelWarning", "compare", "read_table"]
 
 # Loaded on first use, so that parsing a Snakefile does not import pandas.
-_HOMES = {"Model": "veribayes.model", "read_table": "veribayes.tables.read"}
+_HOMES = {
+    "Model": "veribayes.model",
+    "compare": "veribayes.model",
+    "read_table": "veribayes.tables.read",
+}
 
 
 def __getattr__(name: str) -> Any:

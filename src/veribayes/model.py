@@ -13,6 +13,7 @@ import pandas as pd
 from veribayes.checks.model_warnings import warnings_about
 from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
 from veribayes.errors import InputError, ModelWarning
+from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.sampled import SampledPosterior
 from veribayes.reference.base import NoReference, Reference
@@ -22,6 +23,9 @@ from veribayes.reference.exact.solution import Solution
 from veribayes.reference.solvers import solver_for
 from veribayes.regression.regression import Regression
 from veribayes.regression.trees import from_tree, to_tree
+from veribayes.studies import comparison
+from veribayes.studies.averaging import Average
+from veribayes.studies.comparable import require_comparable
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
 from veribayes.tables.frames import Data, as_frame
 
@@ -166,6 +170,12 @@ class Model:
         """How the reference moves as the prior is widened and narrowed."""
         return prior_sensitivity(self.reference())
 
+    def average(self) -> Average:
+        """Weigh every subset of the formula's terms, under the Zellner-Siow prior."""
+        average = Average(self.regression, self.interval)
+        self._issue(self.warnings)
+        return average
+
     def to_pymc(self) -> "pm.Model":
         """The plain PyMC model on the raw rows, to read or extend."""
         from veribayes.sampling.textbook import textbook_model
@@ -202,3 +212,27 @@ class Model:
         heading = f"{self.spec.formula}: {len(self.design):,} rows, {self.regression.family.title}"
         lines = [f"  {one.label} ~ {one.prior}" for one in self.prior.statements()]
         return "\n".join([f"Model {heading}", *lines])
+
+
+def compare(models: Mapping[str, Model | Posterior]) -> comparison.Comparison:
+    """Rank models of the same rows, by name: the table of `comparisons/<name>.csv`.
+
+    A model that has no reference takes part as `model.posterior(draws)`.
+    """
+    if not isinstance(models, Mapping) or len({str(name) for name in models}) < max(len(models), 2):
+        raise InputError('Give two or more models by name, as in compare({"a": one, "b": other}).')
+    for name, one in models.items():
+        if not isinstance(one, Model | Posterior):
+            raise InputError(
+                f"'{name}' must be a model or a posterior, not a {type(one).__name__}. For draws, "
+                "give `model.posterior(draws)`."
+            )
+    require_comparable({str(name): one.regression.design for name, one in models.items()})
+    candidates = []
+    for name, one in models.items():
+        try:
+            posterior = one.reference() if isinstance(one, Model) else one
+        except NoReference as reason:
+            raise InputError(f"'{name}': {reason} Give `model.posterior(model.fit())`.") from None
+        candidates.append(comparison.Candidate.of(str(name), posterior))
+    return comparison.compare(candidates)

@@ -157,11 +157,18 @@ def comparison(results: Results) -> Table:
         "elpd_diff": "Difference",
         "diff_se": "SE of difference",
     }
-    headings |= {"log_evidence": "Log evidence", "log_bayes_factor": "Log Bayes factor"}
     shown = {"Analysis": list(data["analysis"])}
     shown |= {name: [rounded(value, 0.1) for value in data[key]] for key, name in headings.items()}
+    shown["Stacking weight"] = [rounded(value, 0.01) for value in data["stacking_weight"]]
+    caption = "Leave-one-out scores, and the weights of the mixture that predicts best."
+    for prior in data["bayes_factor_prior"].dropna().unique():
+        if prior == "written":
+            usable = data["log_evidence"].where(data["log_bayes_factor"].notna())
+            shown["Log evidence"] = [rounded(value, 0.1) for value in usable]
+        shown["Log Bayes factor"] = [rounded(value, 0.01) for value in data["log_bayes_factor"]]
+        caption += f" Bayes factors are against the best model, under the {prior} priors."
     shown["R²"] = [rounded(value, 0.01) for value in data["r2"]]
-    return Table("Leave-one-out scores and evidence, each relative to its best.", shown, data)
+    return Table(caption, shown, data)
 
 
 def sweep(results: Results) -> Table:

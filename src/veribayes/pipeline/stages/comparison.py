@@ -7,9 +7,9 @@ from veribayes.studies.comparison import Candidate, compare
 
 
 def run(name: str, analyses: list[str]) -> None:
-    table, conclusions = compare([_candidate(analysis) for analysis in analyses])
+    table = compare([_candidate(analysis) for analysis in analyses])
     store.write_csv(layout.COMPARISONS / f"{name}.csv", table)
-    store.write_json(layout.COMPARISONS / f"{name}.json", {"conclusions": conclusions})
+    store.write_json(layout.COMPARISONS / f"{name}.json", {"conclusions": table.conclusions})
 
 
 def _candidate(name: str) -> Candidate:
@@ -22,4 +22,5 @@ def _candidate(name: str) -> Candidate:
         record["log_evidence"],
         record["prior"]["from_data"],
         record["r2"],
+        record.get("default_test"),
     )

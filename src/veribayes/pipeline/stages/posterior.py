@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from veribayes.errors import InputError
 from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, rebuild
-from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import Reference
 from veribayes.report.views.record import describe, describe_loo, views_of
 from veribayes.storage import layout, store
-from veribayes.studies.comparison import pointwise_table
+from veribayes.studies.comparison import default_test, pointwise_table, score
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
 
 _NOT_VARIED = "The prior was not varied, since that needs a reference."
@@ -22,12 +19,9 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
     folder, regression = layout.ANALYSES / name, rebuild(model)
     posterior = best_posterior(regression, name, drawn)
     record = describe(posterior, dataset_record(model)) | {"warnings": regression.warnings}
-    try:
-        loo = posterior.loo()
-        record["loo"] = describe_loo(loo)
-    except InputError as error:  # the other rows give some row a density of zero
-        loo = LeaveOneOut(np.full(len(regression.design), -np.inf))
-        record["loo"] = {"undefined": str(error)}
+    loo, undefined = score(posterior)
+    record["loo"] = {"undefined": undefined} if undefined else describe_loo(loo)
+    record["default_test"] = default_test(posterior.regression)
     summary = pd.DataFrame(columns=["parameter", *SUMMARY, "error"])
     varied = Sensitivity(pd.DataFrame(columns=["varied"]), [_NOT_VARIED] * sensitivity)
     if isinstance(posterior, Reference):
