@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from veribayes import display
+from veribayes.arrays import Array
 from veribayes.checks.model_warnings import warnings_about
 from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
-from veribayes.errors import InputError, ModelWarning
+from veribayes.errors import InputError, ModelWarning, counted
 from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.sampled import SampledPosterior
@@ -24,6 +26,7 @@ from veribayes.reference.solvers import solver_for
 from veribayes.regression.regression import Regression
 from veribayes.regression.trees import from_tree, to_tree
 from veribayes.studies import comparison
+from veribayes.studies.arviz_groups import with_arviz_groups
 from veribayes.studies.averaging import Average
 from veribayes.studies.comparable import require_comparable
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
@@ -121,7 +124,9 @@ class Model:
     def posterior(self, draws: "xr.DataTree") -> SampledPosterior:
         """What `reference` answers, from any sampler's draws of this model."""
         arrays = from_tree(draws, self.prior, self.spec.formula)
-        return SampledPosterior(self.regression, arrays, self.interval)
+        posterior = SampledPosterior(self.regression, arrays, self.interval)
+        posterior.diverging = _diverging(draws, len(arrays))
+        return posterior
 
     def check(self, draws: "xr.DataTree", *, fits: int = 1) -> "Check":
         """Hold any sampler's draws of this model to the reference and the diagnostics.
@@ -130,8 +135,8 @@ class Model:
         """
         from veribayes.checks.verdict import check_draws
 
-        divergences = int(np.sum(getattr(getattr(draws, "sample_stats", None), "diverging", 0)))
-        check = check_draws(self.posterior(draws), divergences, self._reference, fits)
+        posterior = self.posterior(draws)
+        check = check_draws(posterior, int(posterior.diverging.sum()), self._reference, fits)
         return replace(check, warnings=self.warnings)
 
     def predict(self, draws: "xr.DataTree", new: Data | None = None) -> pd.DataFrame:
@@ -176,6 +181,22 @@ class Model:
         self._issue(self.warnings)
         return average
 
+    def to_arviz(self, draws: "xr.DataTree", seed: int = 0) -> "xr.DataTree":
+        """A copy of the draws, with the groups that ArviZ's checks and comparisons need.
+
+        They are `log_likelihood`, `posterior_predictive`, `observed_data`, `log_prior` and `prior`.
+        """
+        points, seed = self.posterior(draws).points, Call.parse({"seed": seed}).seed
+        tree = with_arviz_groups(draws, self.regression, points, seed)
+        if not self.prior.proper:
+            self._issue(
+                [
+                    "The prior is improper, so it has no draws: there is no `prior` group, and "
+                    "`log_prior` is right only up to a constant."
+                ]
+            )
+        return tree
+
     def to_pymc(self) -> "pm.Model":
         """The plain PyMC model on the raw rows, to read or extend."""
         from veribayes.sampling.textbook import textbook_model
@@ -208,10 +229,27 @@ class Model:
                 self._issued.add(message)
                 warnings.warn(message, ModelWarning, stacklevel=stacklevel)
 
+    @property
+    def _heading(self) -> str:
+        rows = counted(len(self.design), "row")
+        return f"Model {self.spec.formula}: {rows}, {self.regression.family.title}"
+
+    def _repr_html_(self) -> str:
+        priors = {one.label: one.prior for one in self.prior.statements()}
+        table = pd.DataFrame({"prior": priors})
+        return display.as_html([self._heading, table, *self.design.conventions])
+
     def __repr__(self) -> str:
-        heading = f"{self.spec.formula}: {len(self.design):,} rows, {self.regression.family.title}"
         lines = [f"  {one.label} ~ {one.prior}" for one in self.prior.statements()]
-        return "\n".join([f"Model {heading}", *lines])
+        return "\n".join([self._heading, *lines])
+
+
+def _diverging(tree: "xr.DataTree", count: int) -> Array:
+    """A flag for each draw, with the chains laid end to end."""
+    flags = getattr(getattr(tree, "sample_stats", None), "diverging", None)
+    if flags is None:
+        return np.zeros(count, dtype=bool)
+    return np.asarray(flags.transpose("chain", ...), dtype=bool).ravel()
 
 
 def compare(models: Mapping[str, Model | Posterior]) -> comparison.Comparison:

@@ -15,6 +15,7 @@ from veribayes.checks.diagnostics import (
     summarise_draws,
 )
 from veribayes.checks.modes import judge_modes
+from veribayes.display import Displayed
 from veribayes.errors import InputError, listing
 from veribayes.posterior.sampled import SampledPosterior
 from veribayes.reference.base import NoReference, Reference
@@ -29,8 +30,8 @@ _UNVERIFIED = (
 )
 
 
-@dataclass(frozen=True)
-class Check:
+@dataclass(frozen=True, repr=False)
+class Check(Displayed):
     """The verdict is about the sampler. `warnings`, about the model, never change it."""
 
     verdict: Verdict
@@ -42,9 +43,9 @@ class Check:
     statistics: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
 
-    def __repr__(self) -> str:
+    def _shown(self) -> list[str | pd.DataFrame]:
         notes = [*self.messages, *(f"Model warning: {warning}" for warning in self.warnings)]
-        return "\n".join([f"Verdict: {self.verdict}", *notes, self.table.to_string(max_rows=30)])
+        return [f"Verdict: {self.verdict}", *notes, self.table]
 
 
 def check_draws(

@@ -24,6 +24,7 @@ class SampledPosterior(Posterior):
     def __init__(self, regression: Regression, draws: Draws, interval: Interval) -> None:
         super().__init__(regression, interval)
         self.points, self.tails = draws, Tails(regression)
+        self.diverging = np.zeros(len(draws), dtype=bool)
 
     @property
     def method(self) -> str:

@@ -31,8 +31,8 @@ _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 class Style:
-    def __init__(self, settings: Figures) -> None:
-        self.settings = settings
+    def __init__(self, settings: Figures, figure_type: type[Figure] = Figure) -> None:
+        self.settings, self._figure_type = settings, figure_type
         # Layouts are made for 7 by 3 inches. Smaller figures get smaller text, then fewer columns.
         width, height = settings.size
         self._text_scale = float(np.clip(min(width / 7, height / 3), 0.7, 1))
@@ -54,7 +54,7 @@ class Style:
 
     def figure(self, rows: float = 1) -> Figure:
         width, height = self.settings.size
-        figure = Figure((width, height * rows), self.settings.dpi, layout="constrained")
+        figure = self._figure_type((width, height * rows), self.settings.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         return figure
 
