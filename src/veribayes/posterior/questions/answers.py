@@ -8,7 +8,7 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
 from veribayes.config.questions import Question
-from veribayes.posterior.marginals import Empirical, Marginals
+from veribayes.posterior.marginals import SUMMARY, Empirical, Marginals
 from veribayes.posterior.questions.display import Answer, in_words
 from veribayes.posterior.questions.quantities import Quantities, quantities_of
 from veribayes.regression.design import Design, blocks
@@ -43,7 +43,7 @@ def answer(posterior: "Posterior", question: Question, interval: Interval | None
         figures.loc[~estimable] = np.nan
         figures["estimable"] = estimable
         notes.append(
-            "Where `estimable` is False, the answer would come from the prior alone, so none is "
+            "Where `estimable` is False, the answer would rest on the prior, so none is "
             "given: a combination of levels has no rows, or some predictors always move together."
         )
     labels = asked.labels.rename(columns={name: f"{name} (column)" for name in figures.columns})
@@ -75,7 +75,7 @@ def _figures(
 ) -> pd.DataFrame:
     figures = marginals.summary(interval)
     # A line of zeros, such as a difference that the formula rules out, is certainly not positive.
-    figures.loc[(marginals.sd == 0) & (marginals.mean == 0), ["lower", "upper", "p_positive"]] = 0.0
+    figures.loc[(marginals.sd == 0) & (marginals.mean == 0), SUMMARY] = 0.0
     if question.rope:
         low, high = map(marginals.probability_above, question.rope)
         figures["p_rope"] = low - high

@@ -18,7 +18,7 @@ from veribayes.errors import InputError
 from veribayes.posterior.questions.derivative import Derivative
 from veribayes.posterior.questions.grid import categories, combinations
 from veribayes.posterior.questions.rows import Rows
-from veribayes.posterior.questions.terms import encoder_of, terms_of
+from veribayes.posterior.questions.terms import encoder_of, lines_at, terms_of
 from veribayes.regression.design import Design, blocks, stack
 from veribayes.regression.formula import Formula, Term
 from veribayes.regression.lines import Lines
@@ -133,7 +133,7 @@ class Averaging:
 
     def _sum(self, cells: pd.DataFrame, rows: pd.DataFrame, shares: Array) -> Lines:
         table = self._crossed(cells, rows)
-        lines = self.derivative.lines(table) if self.derivative else Lines.at(self.design, table)
+        lines = self.derivative.lines(table) if self.derivative else lines_at(self.design, table)
         return lines.combined(sparse.kron(sparse.eye_array(len(cells)), shares[None], "csr"))
 
     def _crossed(self, cells: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

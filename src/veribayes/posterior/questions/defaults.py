@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache, partial
 
 from veribayes.config.questions import Question
 from veribayes.errors import InputError
@@ -29,18 +30,18 @@ def default_questions(regression: Regression) -> dict[str, Question]:
     for names in {frozenset(names): names for names in sets if len(names) > 1}.values():
         wanted.append(("means", names, math.prod(sizes[name] for name in names)))
     found: dict[str, Question] = {}
+    answerable = cache(partial(_answerable, regression))
     for kind, names, rows in wanted:
-        question = Question.parse({kind: names})
-        if rows <= MOST_ROWS and len(found) < MOST_QUESTIONS and _answerable(regression, question):
+        if rows <= MOST_ROWS and len(found) < MOST_QUESTIONS and answerable(*names):
             key = re.sub(r"[^a-z0-9_-]+", "_", "-".join([kind, *names]).lower())[:80]
-            found[f"{key}-{len(found)}" if key in found else key] = question
+            found[f"{key}-{len(found)}" if key in found else key] = Question.parse({kind: names})
     return found
 
 
-def _answerable(regression: Regression, question: Question) -> bool:
+def _answerable(regression: Regression, *names: str) -> bool:
     """A question that nobody asked must not stop a run, as one past a size limit would."""
     try:
-        validate(regression, question)
+        validate(regression, Question.parse({"means": names}))
     except InputError:
         return False
     return True

@@ -10,7 +10,7 @@ from scipy import sparse
 from veribayes.arrays import Array
 from veribayes.errors import InputError
 from veribayes.posterior.questions.grid import categories, text_of
-from veribayes.posterior.questions.terms import encoder_of, terms_of
+from veribayes.posterior.questions.terms import encoder_of, lines_at, terms_of
 from veribayes.regression.design import Design, stack
 from veribayes.regression.encoder import Encoder, as_number
 from veribayes.regression.formula import Term
@@ -19,6 +19,7 @@ from veribayes.regression.lines import Lines
 _FIRST_STEP = 1e-3  # in sds of the column
 _SHRINK, _ROUNDS = 8, 16
 _AGREEMENT = 1e-6  # between two steps' slopes; the smaller step's error is 64 times less
+_FLAT = 1e-5  # of a typical slope; a smaller one need not agree to as many digits
 _ROUNDING = 1e-14
 
 
@@ -62,8 +63,9 @@ class Derivative:
 
     def lines(self, table: pd.DataFrame) -> Lines:
         """The slope at each row."""
-        stencil, same = self._settled(table), sparse.eye_array(len(table))
-        lines = Lines.joined([Lines.at(self.design, rows) for rows in (table, *stencil.shifted)])
+        here, same = lines_at(self.design, table), sparse.eye_array(len(table))
+        stencil = self._settled(table)
+        lines = Lines.joined([here, *(lines_at(self.design, rows) for rows in stencil.shifted)])
         # Subtracting first leaves exactly 0 of every term that does not hold the column.
         changes = lines.combined(sparse.kron([[-1, 1, 0], [-1, 0, 1]], same, "csr"))
         return changes.combined(
@@ -77,12 +79,12 @@ class Derivative:
     def _settled(self, table: pd.DataFrame) -> _Stencil:
         own = table[self._factors.variables]
         steps, unsettled = np.full(len(own), _FIRST_STEP * self._sd), np.arange(len(own))
-        rounding = _ROUNDING * np.abs(stack(self._factors.encode(own)))
+        rounding = _ROUNDING * (np.abs(stack(self._factors.encode(own))) + self._spread / 10)
         before = self._stencil(own, steps).slopes(self._factors)
         for _ in range(_ROUNDS):
             steps[unsettled] /= _SHRINK
             after = self._stencil(own.iloc[unsettled], steps[unsettled]).slopes(self._factors)
-            allowed = _AGREEMENT * (np.abs(after) + 1e-3 * self._spread / self._sd)
+            allowed = _AGREEMENT * (np.abs(after) + _FLAT * self._spread / self._sd)
             allowed += rounding[unsettled] / steps[unsettled, None]
             moving = ~(np.abs(after - before) <= allowed).all(axis=1)
             unsettled, before = unsettled[moving], after[moving]

@@ -21,7 +21,7 @@ class Answer(pd.DataFrame):
         return Answer
 
     def __repr__(self) -> str:
-        with pd.option_context("display.max_columns", None, "display.width", 100):
+        with pd.option_context("display.max_columns", None, "display.expand_frame_repr", False):
             table = super().__repr__()  # a terminal's default would hide the interval
         notes = [textwrap.fill(note, 100) for note in self.attrs.get("notes", [])]
         return "\n".join(filter(None, [self.attrs.get("title"), table, *notes]))

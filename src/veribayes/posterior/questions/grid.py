@@ -57,7 +57,7 @@ def values_of(design: Design, name: str, given: Sequence[Any] | None) -> list[An
             )
         return values
     if design.table[name].dtype.kind == "M":
-        given = [_date(design, name, value) for value in given]
+        given = [_date(name, value) for value in given]
     elif levels is None:
         given = [_number(name, value) for value in given]
     if levels is not None:
@@ -104,8 +104,7 @@ def _number(name: str, value: Any) -> float:
     return float(number)
 
 
-def _date(design: Design, name: str, value: Any) -> pd.Timestamp:
+def _date(name: str, value: Any) -> pd.Timestamp:
     if not isinstance(value, str):
         raise InputError(f"'{name}' holds dates, so write one like '2024-01-31', not {value}.")
-    date, zone = read_date(value), design.table[name].dt.tz
-    return date.tz_convert(zone) if date.tz else date.tz_localize(zone)
+    return read_date(value)

@@ -51,8 +51,11 @@ class Rows:
         Rows are added, from among those that would close the gap, until none is left. Which are
         picked changes the answer by rounding error only. Failing that, all are kept.
         """
-        features = features - self.shares @ features
-        features /= np.maximum(np.maximum(features.max(axis=0), -features.min(axis=0)), 1e-300)
+        ranges = np.ptp(features, axis=0)
+        features = features[:, ranges > 0]
+        features -= features[0]  # exactly, so that a nearly constant column is centred too
+        features -= self.shares @ features
+        features /= ranges[ranges > 0]
         target = np.eye(1, 1 + features.shape[1]).ravel()  # the shares' sum, then the averages
         random, chosen, gap = np.random.default_rng(0), np.zeros(0, dtype=int), target
         for _ in range(_ATTEMPTS):
