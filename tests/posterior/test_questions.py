@@ -295,6 +295,12 @@ def test_an_answer_says_what_it_averaged_over():
     assert "120 fitted rows" in str(posterior.means("mean"))
 
 
+def test_a_posterior_shows_its_reference_levels_and_draws_itself():
+    posterior = least_squares("y ~ site + z")
+    assert "Reference levels: site = east." in repr(posterior)
+    assert posterior.plot("posterior").axes
+
+
 def test_default_questions():
     table = unbalanced().assign(farm=[f"farm {number % 12}" for number in range(120)])
     regression = vb.Model("y ~ site * C(dose) + farm + x", table).regression

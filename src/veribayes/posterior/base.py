@@ -1,7 +1,6 @@
 """What users ask of a posterior, written once for every kind."""
 
-import html
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,13 +11,15 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.config.analyses import Call, Interval, Sampler
 from veribayes.config.questions import Question
+from veribayes.display import Displayed
+from veribayes.errors import listing
 from veribayes.posterior import questions
 from veribayes.posterior.explained import r2_of
 from veribayes.posterior.extrapolation import Cloud
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.predictions import predict
-from veribayes.posterior.questions import Answer
+from veribayes.posterior.questions.display import Answer, in_words
 from veribayes.posterior.residuals import residuals
 from veribayes.regression.draws import Draws
 from veribayes.regression.lines import Lines
@@ -28,11 +29,12 @@ from veribayes.tables.frames import Data, as_frame
 
 if TYPE_CHECKING:
     import xarray as xr
+    from matplotlib.figure import Figure
 
 type Columns = str | Sequence[str]
 
 
-class Posterior(ABC):
+class Posterior(Displayed):
     """A model's posterior: exact, by importance sampling, or from a sampler's draws."""
 
     source: str
@@ -222,6 +224,12 @@ class Posterior(ABC):
         """For each fitted row: `fitted`, `residual`, and `standardised`, in its noise's scale."""
         return residuals(self)
 
+    def plot(self, name: str) -> "Figure":
+        """One of the report's figures, by its name in the config, such as "fit"."""
+        from veribayes.report.plotting import plot
+
+        return plot(self, name)
+
     def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
         """Independent draws, shaped like those of `Model.fit`."""
         Call.parse({"seed": seed or 0})
@@ -242,15 +250,12 @@ class Posterior(ABC):
         question = Question.parse({key: value for key, value in keys.items() if value is not None})
         return questions.answer(self, question, self.interval_with(probability, kind))
 
-    def _heading(self) -> str:
-        kind = self.interval.kind.replace("_", "-")
-        return (
-            f"{self.source} posterior of {self.regression.spec.formula}, "
-            f"{len(self.regression.design):,} rows, {self.interval.probability * 100:g}% {kind}"
+    def _shown(self) -> list[str | pd.DataFrame]:
+        design = self.regression.design
+        heading = (
+            f"{self.source} posterior of {design.spec.formula}, {len(design):,} rows, "
+            f"{in_words(self.interval)}"
         )
-
-    def __repr__(self) -> str:
-        return f"{self._heading()}\n{self.summary().to_string(max_rows=30)}"
-
-    def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self._heading())}</p>{self.summary().to_html(max_rows=30)}"
+        levels = [f"{name} = {level}" for name, level in design.right.reference_levels.items()]
+        reference = [f"Reference levels: {listing(levels)}."] if levels else []
+        return [heading, self.summary(), *reference, *design.conventions, self.account]

@@ -81,7 +81,8 @@ class Averaging:
     @cached_property
     def _typical(self) -> pd.DataFrame:
         """One row, which fills in the columns that do not matter to a step."""
-        table = self.design.table[self.design.variables]
+        used = self._unnamed_in(terms_of(self.design, self.cells.columns))
+        table = self.design.table[used]
         row = table.iloc[:1].reset_index(drop=True)
         row.attrs = {}
         if self.over == "rows":
