@@ -9,6 +9,8 @@ report: "workflow/report/workflow.rst"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/analyses.smk"
+include: "workflow/rules/questions.smk"
+include: "workflow/rules/members.smk"
 include: "workflow/rules/studies.smk"
 include: "workflow/rules/report.smk"
 

@@ -1,6 +1,6 @@
 # Quick jobs have priority, so that bad input is found before any sampling.
 
-EXACT = {name for name, analysis in project.analyses.items() if analysis.exact}
+EXACT = {name for name in plan.names("posterior") if project.analyses[name].exact}
 
 
 rule exact:

@@ -4,7 +4,7 @@ from pathlib import Path
 from veribayes.pipeline import resources as needs
 from veribayes.pipeline.jobs import PLAN_VARIABLE
 from veribayes.pipeline.keeper import Keeper
-from veribayes.pipeline.plan import shards
+from veribayes.pipeline.plan import member_shards, shards
 from veribayes.pipeline.run import HISTORY, begin
 from veribayes.pipeline.scheduler import Scheduler
 from veribayes.storage import layout
@@ -20,6 +20,7 @@ plan = begin(
 project = plan.project
 scheduler = Scheduler(workflow)
 keeper = Keeper(plan, scheduler)
+VALIDATED = plan.names("validate")
 
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
 # The interpreter comes through the environment, so that moving it reruns nothing either.
@@ -99,6 +100,20 @@ def compared(wildcards):
     return [ANALYSES / name / file for name in members for file in ("model.json", "loo.parquet")]
 
 
+def validated(name):
+    return [layout.VALIDATED / f"{name}.json"] if name in VALIDATED else []
+
+
+def validated_tables(wildcards):
+    members = project.comparisons.get(wildcards.name, [wildcards.name])
+    return sorted({layout.table_of(project.analyses[name].data) for name in members})
+
+
+def shards_of_members(wildcards):
+    numbered = member_shards(project.analyses[wildcards.name])
+    return [layout.shard_of_members(wildcards.name, shard) for shard in numbered]
+
+
 def calibrated_table(wildcards):
     analysis = project.studies[wildcards.name].calibrate.analysis
     return layout.table_of(project.analyses[analysis].data)
@@ -109,11 +124,11 @@ def shard_files(wildcards):
     return [STUDIES / wildcards.name / "shards" / f"{shard}.csv" for shard in ranges]
 
 
-def sized(stage):
+def sized(stage, name=None):
     """A rule's resources, which follow the size of its work and double on each retry."""
 
     def need(wildcards, input):
-        return needs.estimate(project, stage, list(wildcards), needs.size_mb(input))
+        return needs.estimate(project, stage, [name] if name else list(wildcards), needs.size_mb(input))
 
     return {
         "turns": int(stage in needs.GROUPED),

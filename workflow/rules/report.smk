@@ -30,7 +30,7 @@ rule report:
     """The report, its tables and the provenance."""
     input:
         ALL_FIGURES,
-        [layout.results_of(project, name) for name in layout.sections(project)],
+        [layout.reported(project, name) for name in layout.sections(project)],
         [DATA / f"{name}.json" for name in project.datasets],
     output:
         layout.report_files(project),

@@ -2,6 +2,7 @@ rule comparison:
     """Analyses ranked by leave-one-out prediction."""
     input:
         compared,
+        lambda wildcards: validated(wildcards.name),
     output:
         COMPARISONS / "{name}.csv",
         COMPARISONS / "{name}.json",

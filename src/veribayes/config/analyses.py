@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from veribayes.config import limits
-from veribayes.config.base import Count, Section
+from veribayes.config.base import Count, Name, Section
 from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import PriorSpec
+from veribayes.config.questions import Columns, Question
 from veribayes.errors import InputError
 
 FigureName = Literal[
@@ -43,9 +44,12 @@ class Sampler(Section):
     parameterization: Literal["fast", "plain"] = "fast"
     """`plain` samples the textbook model on the raw rows."""
 
+    @property
+    def steps(self) -> int:
+        return self.chains * (self.tune + self.draws * self.thin)
+
     def check_size(self, parameters: int) -> None:
-        steps = self.chains * (self.tune + self.draws * self.thin)
-        values = steps * parameters
+        steps, values = self.steps, self.steps * parameters
         if values > limits.STORED_VALUES:
             raise InputError(
                 f"chains × steps × parameters is {values:,}, past the limit of "
@@ -109,6 +113,9 @@ class ModelSpec(Section):
         return self.likelihood.family == "normal"
 
 
+_FOR_ONE_FIT = ("questions", "average", "predict", "sequential", "sensitivity", "figures")
+
+
 def _on_or_off(raw: Any) -> str:
     return "<off>" if raw is False else "<on>"
 
@@ -133,11 +140,47 @@ class Analysis(ModelSpec):
     """A dataset of new rows to predict."""
     figures: list[FigureName] | None = None
     """Draw only these figures. Default: all that apply."""
+    questions: dict[Name, Question] = {}
+    """Means, contrasts, slopes and hypotheses, by name. Changing them refits nothing."""
+    average: bool = False
+    """Also weigh every subset of the terms, to see which of them matter."""
+    by: Columns = []
+    """Fit the model separately at each value of this column, or combination of these."""
+    responses: Columns = []
+    """Fit the model to each of these columns. The formula then starts with `~`."""
+    shards: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """Jobs that share the fits of `by` and `responses`. Default: 4, or 2 without a sampler."""
+
+    @property
+    def has_members(self) -> bool:
+        """Whether this entry stands for many fits."""
+        return bool(self.by or self.responses)
 
     @property
     def may_need_draws(self) -> bool:
         """Whether the draws stand in if no reference can be trusted."""
         return bool(self.sampler) and not self.exact
+
+    @model_validator(mode="before")
+    @classmethod
+    def _members_keep_their_prior(cls, raw: Any) -> Any:
+        many = isinstance(raw, Mapping) and (raw.get("by") or raw.get("responses"))
+        return {"sensitivity": False, **raw} if many else raw
+
+    @model_validator(mode="after")
+    def _fits_its_members(self) -> Self:
+        if self.shards and not self.has_members:
+            raise ValueError("`shards` needs `by` or `responses`.")
+        for key in _FOR_ONE_FIT if self.has_members else ():
+            if getattr(self, key):
+                raise ValueError(
+                    f"`{key}` is for a single fit, so it cannot go with "
+                    f"`{'by' if self.by else 'responses'}`. Remove it, or give the fit that you "
+                    "want it for an entry of its own."
+                )
+        if self.responses and not self.formula.lstrip().startswith("~"):
+            raise ValueError("With `responses`, leave out the formula's left side: ~ arm + age.")
+        return self
 
     @model_validator(mode="after")
     def _supported(self) -> Self:

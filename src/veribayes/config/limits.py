@@ -13,6 +13,7 @@ SIMULATED_CELLS = 500_000_000
 QUESTION_CELLS = 10_000  # combinations of the columns that a question names
 QUESTION_ROWS = 100_000  # of its answer; 447 levels have that many pairs
 QUESTION_VALUES = 2_000_000_000  # combinations × rows to average over × design columns
+MEMBERS = 100_000  # fits from one entry's `by` and `responses`
 AVERAGED_TERMS = 20
 AVERAGING_OPERATIONS = 200_000_000_000  # many terms of many columns each reach this first
 ARVIZ_VALUES = 100_000_000  # rows × draws, in each of the two groups that grow with the rows

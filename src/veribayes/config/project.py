@@ -71,18 +71,26 @@ class Project(Section):
         )
         for name, analysis in self.analyses.items():
             _refers(f"analyses.{name}.data", analysis.data, self.datasets)
+            _distinct(f"analyses.{name}.questions", list(analysis.questions))
             if analysis.predict is not None:
                 _refers(f"analyses.{name}.predict", analysis.predict, self.datasets)
         for name, members in self.comparisons.items():
             _distinct(f"comparisons.{name}", members)
             for member in members:
-                _refers(f"comparisons.{name}", member, self.analyses)
+                self._check_single(f"comparisons.{name}", member)
         for name, study in self.studies.items():
             if study.sweep:
                 self._check_sweep(f"studies.{name}.sweep", study.sweep)
             if study.calibrate:
                 self._check_calibration(f"studies.{name}.calibrate", study.calibrate)
         return self
+
+    def _check_single(self, key: str, name: str) -> None:
+        _refers(key, name, self.analyses)
+        if self.analyses[name].has_members:
+            raise ValueError(
+                f"{key}: '{name}' has `by` or `responses`, so it is many fits. Name a single one."
+            )
 
     def _check_sweep(self, key: str, sweep: Sweep) -> None:
         _refers(f"{key}.data", sweep.data, self.datasets)
@@ -93,7 +101,7 @@ class Project(Section):
             raise ValueError(f"{key}: replicates × n is past the limit of {limits.SWEEP_ROWS:,}.")
 
     def _check_calibration(self, key: str, calibration: Calibration) -> None:
-        _refers(f"{key}.analysis", calibration.analysis, self.analyses)
+        self._check_single(f"{key}.analysis", calibration.analysis)
         if not self.analyses[calibration.analysis].sampler:
             raise ValueError(f"{key}.analysis: '{calibration.analysis}' has no sampler to test.")
 

@@ -37,6 +37,7 @@ class Keeper:
         except (InputError, OSError) as error:
             sys.exit(f"Error: {error}")
         self._scheduler.retry_unless(failures.has_bad_input)
+        self._scheduler.hold_back(self._plan.waits_for)
 
     def after_success(self) -> None:
         ledger = Ledger()
@@ -63,7 +64,7 @@ class Keeper:
             results, figures = layout.results_of(project, name), layout.figure_files(project, name)
             if not outdated.isdisjoint(results):
                 outdated.update(figures)
-            if not outdated.isdisjoint([*results, *figures]):
+            if not outdated.isdisjoint([*layout.reported(project, name), *figures]):
                 outdated.add(layout.REPORT)
         if layout.REPORT in outdated:
             outdated.update([layout.VERDICTS, *layout.report_files(project)])

@@ -10,6 +10,7 @@ import json
 import platform
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,9 @@ from veribayes.pipeline.code import ENGINE_LIBRARIES, code_digest, libraries_of,
 from veribayes.storage import layout, store
 
 type Settings = dict[str, Any]
+
+_SAMPLING = {"fit", "members", "replicates"}
+_GATHERED_BY = {"replicates": "calibration", "members": "each"}
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,39 @@ class Plan:
     def wildcards(self, stage: str) -> Iterator[dict[str, str]]:
         """Those of each job of this stage."""
         for name in self.names(stage):
-            if stage == "replicates":
-                ranges = self.settings[f"calibration/{name}"]["shards"]
+            if stage in _GATHERED_BY:
+                ranges = self.settings[f"{_GATHERED_BY[stage]}/{name}"]["shards"]
                 yield from ({"name": name, "shard": shard} for shard in ranges)
             else:
                 yield {"name": name}
+
+    def waits_for(self, job: str, keep_going: bool) -> set[str]:
+        """The jobs that must accept the config before this one starts.
+
+        Nothing is sampled in a run that one of them would stop. A run that keeps going holds back
+        only the analyses that they are about.
+        """
+        stage, _, name = job.partition("/")
+        if stage in _SAMPLING and not keep_going:
+            return set(self._gates)
+        if stage in {"fit", "posterior"}:
+            return {gate for gate, analyses in self._gates.items() if name in analyses}
+        return set()
+
+    @cached_property
+    def _gates(self) -> dict[str, list[str]]:
+        """The jobs that may refuse the config and need no draws, with the analyses they concern."""
+        validated = self.names("validate")
+        jobs = {
+            "validate": validated,
+            "questions": self.names("questions") - validated,
+            "average": self.names("average"),
+        }
+        return {
+            f"{stage}/{name}": self.project.comparisons.get(name, [name])
+            for stage, names in jobs.items()
+            for name in names
+        }
 
     def save(self, folder: Path) -> Path:
         record = {
@@ -77,6 +109,13 @@ def shards(calibration: Calibration) -> list[str]:
     return [f"{start}-{min(start + size, total) - 1}" for start in range(0, total, size)]
 
 
+def member_shards(analysis: Analysis) -> list[str]:
+    """As "2-of-4". How many members `by` gives is not known until the table is read."""
+    count = analysis.shards or (4 if analysis.sampler else 2)
+    count = count if analysis.by else min(count, len(analysis.responses))
+    return [f"{number + 1}-of-{count}" for number in range(count)]
+
+
 def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
     seeds: dict[str, int] = {}
 
@@ -94,9 +133,13 @@ def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
         else:
             yield "fetch", name, _source(dataset)
     for name, analysis in project.analyses.items():
-        yield from _analysis_jobs(project, name, analysis, seed(f"analyses/{name}"))
+        jobs_of = _member_jobs if analysis.has_members else _analysis_jobs
+        yield from jobs_of(project, name, analysis, seed(f"analyses/{name}"))
     for name, members in project.comparisons.items():
         yield "comparison", name, {"analyses": members}
+        if any(project.analyses[member].missing == "drop" for member in members):
+            models = {member: _model(project.analyses[member]) for member in members}
+            yield "validate", name, {"models": models, "questions": {}}
     for name, study in project.studies.items():
         common = {"seed": seed(f"studies/{name}")}
         if sweep := study.sweep:
@@ -141,6 +184,27 @@ def _analysis_jobs(
         yield "sequential", name, model
     if analysis.predict is not None:
         yield "predict", name, {**model, **drawn, "new": analysis.predict}
+    if questions := {key: _dump(question) for key, question in analysis.questions.items()}:
+        yield "questions", name, {**model, **drawn, "questions": questions}
+        if analysis.may_need_draws:  # else the answers themselves come before any fit
+            yield "validate", name, {"models": {name: _model(analysis)}, "questions": questions}
+    if analysis.average:
+        yield "average", name, model
+
+
+def _member_jobs(
+    project: Project, name: str, analysis: Analysis, seed: int
+) -> Iterator[tuple[str, str, Settings]]:
+    interval = {"interval": _dump(project.interval)}
+    settings = {"model": _model(analysis) | interval, **_dump(analysis, {"by", "responses"})}
+    if analysis.sampler:
+        settings |= {"sampler": _dump(analysis.sampler), "seed": seed}
+    yield "members", name, settings
+    yield (
+        "each",
+        name,
+        {"shards": member_shards(analysis), "sampled": bool(analysis.sampler), **interval},
+    )
 
 
 def _engine_versions(settings: Settings) -> dict[str, str]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from veribayes.config import limits
 from veribayes.config.analyses import Analysis
 from veribayes.config.datasets import Dataset
 from veribayes.config.project import Project
-from veribayes.pipeline.plan import parts_of
+from veribayes.pipeline.plan import member_shards, parts_of
 
 SMALL_MB = 20
 """Tables up to this size are prepared on the submit host."""
@@ -46,12 +47,15 @@ def _work(project: Project, stage: str, job: list[str], input_mb: float) -> Need
         size = dataset_mb(project.datasets[job[0]])
         return Needs(500 + 5 * size, size)
     base = Needs(600 + 4 * input_mb, 2 * input_mb)
-    if stage in GROUPED and job and (analysis := project.analyses.get(job[0])):
+    if stage == "members":
+        return _shard_of_members(project.analyses[job[0]], input_mb, base)
+    if stage == "average":
+        return Needs(base.megabytes + 1000, base.seconds + 300)  # a million models
+    if stage in {*GROUPED, "questions"} and job and (analysis := project.analyses.get(job[0])):
         # Integrating, predicting and judging from draws read each row thousands of times.
         return Needs(base.megabytes + 2 * input_mb, input_mb * (2 if analysis.exact else 60))
     if stage == "fit" and (sampler := project.analyses[job[0]].sampler):
-        steps = sampler.chains * (sampler.tune + sampler.draws * sampler.thin)
-        each = _step_seconds(project.analyses[job[0]], input_mb)
+        steps, each = sampler.steps, _step_seconds(project.analyses[job[0]], input_mb)
         return Needs(base.megabytes + 600 + steps / 1000, base.seconds + steps * each)
     if stage == "replicates" and (calibration := project.studies[job[0]].calibrate):
         first, last = map(int, job[1].split("-"))
@@ -66,6 +70,17 @@ def _work(project: Project, stage: str, job: list[str], input_mb: float) -> Need
         cells = sum(sweep.n or [simulation.n]) * len(simulation.coefficients)
         return Needs(800 + cells / 2e4, sweep.replicates * cells / 1e6)
     return base
+
+
+def _shard_of_members(analysis: Analysis, input_mb: float, base: Needs) -> Needs:
+    """The values of `by` are not counted yet, so this allows for as many as the table may hold."""
+    responses = max(len(analysis.responses), 1)
+    groups = min(500 + 1000 * input_mb, limits.MEMBERS) if analysis.by else 1
+    each, rows_mb = 0.1 if analysis.exact else 3.0, input_mb / groups / responses
+    if sampler := analysis.sampler:
+        each += sampler.steps * _step_seconds(analysis, rows_mb) / 10
+    members = math.ceil(min(groups * responses, limits.MEMBERS) / len(member_shards(analysis)))
+    return Needs(base.megabytes + 600, base.seconds + members * (each + 60 * rows_mb))
 
 
 def threads(analysis: Analysis) -> int:

@@ -69,6 +69,23 @@ class Scheduler:
                 "outdated or which files are yours. Leave them out, also from your profile."
             )
 
+    def hold_back(self, waits_for: Callable[[str, bool], set[str]]) -> None:
+        """Start no job before those that it `waits_for`, given whether the run keeps going.
+
+        An input file would do that too, but would also rerun the job whenever the other one reruns.
+        """
+        dag, keep_going = self._workflow.dag, self._workflow.execution_settings.keep_going
+        due = [job for job in dag.needrun_jobs() if job.params]
+        names = {job: f"{job.params.stage}/{job.params.job[0]}" for job in due}
+        by_name = {name: job for job, name in names.items()}
+        for job, name in names.items():
+            for earlier in (by_name[one] for one in waits_for(name, keep_going) if one in by_name):
+                if earlier not in dag._dependencies[job]:
+                    dag._dependencies[job][earlier], dag.depending[earlier][job] = set(), set()
+                    dag._n_until_ready[job] += 1
+        dag._ready_jobs.clear()
+        dag.update_ready()
+
     def retry_unless(self, hopeless: Callable[[Job], bool]) -> None:
         scheduler = self._workflow.scheduler
         handle_error = scheduler._handle_error

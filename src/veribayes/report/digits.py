@@ -26,6 +26,8 @@ def significant(value: float | None, digits: int = 3) -> str:
 
 
 def chance(probability: float) -> str:
+    if math.isnan(probability):
+        return ABSENT
     if probability > 0.999:
         return "> 0.999"
     return "< 0.001" if probability < 0.001 else f"{probability:.3f}"

@@ -27,6 +27,12 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _plain(table: Table) -> str:
+    cells = pd.DataFrame(table.rows, columns=[heading.strip() for heading in table.headings])
+    with pd.option_context("display.unicode.east_asian_width", True):
+        return cells.to_string(max_rows=_ROWS_IN_TERMINAL, index=False, col_space=8)
+
+
 @dataclass(frozen=True)
 class Document:
     project: Project
@@ -107,8 +113,22 @@ class Document:
                 table = pd.DataFrame(columns, index=shown["Parameter"])
                 with pd.option_context("display.unicode.east_asian_width", True):
                     lines.append(table.to_string(max_rows=_ROWS_IN_TERMINAL, col_space=8))
-            lines += section.check.get("messages", [])
-            blocks.append("\n".join(lines + [f"Warning: {text}" for text in section.warnings]))
+            warnings = [f"Warning: {text}" for text in section.warnings]
+            if section.kind == "each":
+                lines[0] += f"    {self.project.analyses[section.name].formula}    {section.tally}"
+                lines.append(_plain(section.tables["each"]))
+                if rest := warnings[_ROWS_IN_TERMINAL:]:
+                    warnings[_ROWS_IN_TERMINAL:] = [f"The report has {len(rest):,} more warnings."]
+            for name, answer in section.tables.items():
+                if name.startswith("question-") or name == "terms":
+                    lines += [
+                        "",
+                        f"{name.removeprefix('question-')}: {answer.caption}",
+                        _plain(answer),
+                    ]
+            blocks.append(
+                "\n".join([lines[0], *section.check.get("messages", []), *lines[1:], *warnings])
+            )
         blocks += [
             f"{one.name}: {one.conclusions[0]}" for one in self.sections if one.kind == "comparison"
         ]

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from veribayes.config.project import Project
-from veribayes.report import tables
+from veribayes.errors import counted
+from veribayes.report import answers, members, tables
 from veribayes.report.formats import Table
 from veribayes.storage import layout
 from veribayes.storage.results import Results
@@ -28,21 +29,30 @@ class Picture:
 class Section:
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, name
-        self.results = Results(name, layout.results_of(project, name))
-        self.kind = (
-            "analysis" if name in project.analyses else layout.figure_names(project, name)[0]
-        )
+        self.results = Results(name, layout.reported(project, name))
+        if name in project.analyses:
+            self.kind = "each" if project.analyses[name].has_members else "analysis"
+        else:
+            self.kind = layout.figure_names(project, name)[0]
         self.check = self.results.record("check.json") if "check.json" in self.results else {}
 
     @property
     def verdict(self) -> str:
-        if self.check or self.kind != "analysis":
+        if self.check or self.name not in self.project.analyses:
             return str(self.check.get("verdict", ""))
-        return f"{self.results.model['source'].lower()} only"
+        return "exact only" if self.project.analyses[self.name].exact else "reference only"
 
     @property
     def warnings(self) -> list[str]:
-        return list(self.results.model["warnings"]) if self.kind == "analysis" else []
+        file = {"analysis": "model.json", "each": "each.json"}.get(self.kind)
+        return list(self.results.record(file)["warnings"]) if file else []
+
+    @property
+    def tally(self) -> str:
+        """How many members there are, and how many of them were fitted."""
+        everyone = self.results.record("each.json")["members"]
+        unfitted = sum("problem" in one for one in everyone)
+        return counted(len(everyone), "member") + f", {unfitted:,} not fitted" * bool(unfitted)
 
     @property
     def urgency(self) -> tuple[int, bool]:
@@ -57,10 +67,14 @@ class Section:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
+        if self.kind == "each":
+            return {"each": members.each(self.results)}
         if self.kind != "analysis":
             return {"summary": getattr(tables, self.kind)(self.results)}
         names = layout.table_names(self.project, self.name)
-        return {name: tables.OF_AN_ANALYSIS[name](self.results) for name in names}
+        makers = tables.OF_AN_ANALYSIS
+        found = {name: make(self.results) for name, make in makers.items() if name in names}
+        return found | answers.tables_of(self.results, self.project.analyses[self.name])
 
     @cached_property
     def estimates(self) -> list[tuple[str, str, str]]:

@@ -53,7 +53,8 @@ def estimate_cells(summary: pd.DataFrame) -> dict[str, list[str]]:
     cells = {
         key: list(map(rounded, summary[key], units)) for key in ("mean", "sd", "lower", "upper")
     }
-    return cells | {"interval": list(map("{} to {}".format, cells["lower"], cells["upper"]))}
+    ends = zip(cells["lower"], cells["upper"], strict=True)
+    return cells | {"interval": [a if a == b == ABSENT else f"{a} to {b}" for a, b in ends]}
 
 
 def priors(results: Results) -> Table:
@@ -112,7 +113,7 @@ def sensitivity(results: Results) -> Table:
 
 def predictions(results: Results) -> Table:
     record = results.record("predictions.json")
-    data = results.table("predictions.csv", nrows=record["shown"])
+    data = results.table("predictions.csv", nrows=record["shown"])[record["columns"]]
     units, interval = (data["mean_upper"] - data["mean_lower"]) / 200, results.interval_name
 
     def span(prefix: str, units: "pd.Series[float]" = units) -> list[str]:

@@ -13,6 +13,7 @@ COMPARISONS = RESULTS / "comparisons"
 STUDIES = RESULTS / "studies"
 FIGURES = RESULTS / "figures"
 TABLES = RESULTS / "tables"
+VALIDATED = RESULTS / "validated"
 LOGS = RESULTS / "logs"
 REPORT = RESULTS / "report.html"
 LEDGER = RESULTS / ".written.json"
@@ -30,6 +31,8 @@ def table_of(dataset: str) -> Path:
 def analysis_files(analysis: Analysis) -> dict[str, bool]:
     """Every file that an analysis can have, and whether this one does."""
     sampled = bool(analysis.sampler)
+    if analysis.has_members:
+        return {"each.csv": True, "each.json": True, "check.json": sampled}
     return {
         **dict.fromkeys(["model.json", "views.json", "loo.parquet", "sensitivity.csv"], True),
         "exact.csv": analysis.exact,
@@ -41,7 +44,7 @@ def analysis_files(analysis: Analysis) -> dict[str, bool]:
 
 
 def results_of(project: Project, name: str) -> list[Path]:
-    """The results of an analysis, a comparison or a study."""
+    """The results of an analysis, a comparison or a study that its figures are drawn from."""
     if name in project.analyses:
         files = analysis_files(project.analyses[name])
         return [ANALYSES / name / file for file, wanted in files.items() if wanted]
@@ -49,6 +52,32 @@ def results_of(project: Project, name: str) -> list[Path]:
         return [COMPARISONS / f"{name}.csv", COMPARISONS / f"{name}.json"]
     record = "sweep.json" if project.studies[name].sweep else "check.json"
     return [STUDIES / name / "summary.csv", STUDIES / name / record]
+
+
+def question_files(project: Project, name: str) -> list[Path]:
+    if name not in project.analyses or not (questions := project.analyses[name].questions):
+        return []
+    tables = [ANALYSES / name / "questions" / f"{question}.csv" for question in questions]
+    return [ANALYSES / name / "questions.json", *tables]
+
+
+def average_files(project: Project, name: str) -> list[Path]:
+    if name not in project.analyses or not project.analyses[name].average:
+        return []
+    tables = [
+        ANALYSES / name / "average" / f"{part}.csv" for part in ("terms", "models", "summary")
+    ]
+    return [ANALYSES / name / "average.json", *tables]
+
+
+def reported(project: Project, name: str) -> list[Path]:
+    """All that the report reads about an entry, apart from its figures."""
+    kinds = (results_of, question_files, average_files)
+    return [path for files in kinds for path in files(project, name)]
+
+
+def shard_of_members(name: str, shard: str) -> Path:
+    return ANALYSES / name / "shards" / f"{shard}.json"
 
 
 def sections(project: Project) -> list[str]:
@@ -61,6 +90,8 @@ def figure_names(project: Project, name: str) -> list[str]:
     if name in project.studies:
         return ["sweep" if project.studies[name].sweep else "calibration"]
     analysis = project.analyses[name]
+    if analysis.has_members:
+        return ["each"] if analysis.figures is None else []
     applies = {
         "trace": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
@@ -90,12 +121,18 @@ def table_names(project: Project, name: str) -> list[str]:
 
 
 def _tables(analysis: Analysis) -> dict[str, bool]:
+    if analysis.has_members:
+        return {"each": True}
     return {
         "estimates": True,
         "priors": True,
         "diagnostics": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
         "predictions": analysis.predict is not None,
+        "standardised": True,
+        **dict.fromkeys(["means", "contrasts"], not analysis.questions),
+        **{f"question-{question}": True for question in analysis.questions},
+        **dict.fromkeys(["terms", "models", "averaged"], analysis.average),
     }
 
 

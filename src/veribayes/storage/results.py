@@ -11,6 +11,8 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.storage import layout, store
 
+_NAMES = ("analysis", "member", "term", "terms")  # columns in which 007 and nan are names
+
 
 class Parameter(NamedTuple):
     """A parameter as `model.json` describes it."""
@@ -41,8 +43,8 @@ class Results:
         return dict(self._read[file])
 
     def table(self, file: str, nrows: int | None = None) -> pd.DataFrame:
-        table = store.read_csv(self._files[file], dtype={"analysis": str}, nrows=nrows)
-        return table.fillna({"analysis": "nan"})  # there it is a name
+        table = store.read_csv(self._files[file], dtype=dict.fromkeys(_NAMES, str), nrows=nrows)
+        return table.fillna(dict.fromkeys(_NAMES, "nan"))
 
     @property
     def model(self) -> dict[str, Any]:
@@ -85,9 +87,18 @@ class Results:
         named = {label: next(entries[one.variable]) for label, one in self.parameters.items()}
         return named | {"diverging": tree["sample_stats"]["diverging"].to_numpy()}
 
+    def member_parameters(self, most: int) -> list[str]:
+        """The labels of many fits' parameters, in order. Slopes are kept if not all can be."""
+        roles = {label: role for label, (_, role) in self.record("each.json")["parameters"].items()}
+        kept = sorted(roles, key=lambda label: roles[label] != "slope")[:most]
+        return [label for label in roles if label in kept]
+
     @property
     def names_used(self) -> str:
         """The user's names that a figure may print."""
+        if "each.json" in self:
+            record = self.record("each.json")
+            return f"{record['parameters']} {[one['name'] for one in record['members']]}"
         if "model.json" in self:
             levels = [effect["levels"] for effect in self.views["effects"]]
             return f"{self.model['response']} {self.model['terms']} {levels}"
@@ -97,11 +108,14 @@ class Results:
 
     @property
     def interval_name(self) -> str:
-        interval = self.model["interval"]
+        interval = (self.record("each.json") if "each.json" in self else self.model)["interval"]
         kind = "HDI" if interval["kind"] == "hdi" else "interval"
         return f"{interval['probability'] * 100:g}% {kind}"
 
 
 def _key(path: Path) -> str:
     """A comparison's files bear the user's name for it, which may be `model` or `check`."""
-    return f"comparison{path.suffix}" if path.parent.match(str(layout.COMPARISONS)) else path.name
+    if path.parent.match(str(layout.COMPARISONS)):
+        return f"comparison{path.suffix}"
+    # So does a question's, which goes by its folder too.
+    return "/".join(path.parts[3:]) if path.is_relative_to(layout.ANALYSES) else path.name

@@ -91,6 +91,12 @@ def _undamaged(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged. Delete it, and run again to make it anew.") from error
 
 
+def exactly(table: "pd.DataFrame") -> dict[str, list[str]]:
+    """Columns of numbers as text, in which JSON can tell nan from inf."""
+    rows = table.to_numpy(float).T.tolist()
+    return {name: list(map(repr, row)) for name, row in zip(table.columns, rows, strict=True)}
+
+
 def plain(value: Any) -> Any:
     """Built-in types only. JSON has no nan or inf, so they become null."""
     if hasattr(value, "tolist"):

@@ -37,6 +37,11 @@ def as_frame(data: Data) -> pd.DataFrame:
             raise InputError(f"Give each column as a list, all of one length: {error}") from None
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"The data must be a DataFrame or a path, not a {type(data).__name__}.")
-    frame = _AsRead(read := read_file(data))
-    frame.attrs = read.attrs
+    return keeping_lines(read_file(data))
+
+
+def keeping_lines(rows: pd.DataFrame) -> pd.DataFrame:
+    """Unedited rows of a file, under their own labels, for which messages can name its lines."""
+    frame = _AsRead(rows)
+    frame.attrs = rows.attrs
     return frame

@@ -23,11 +23,15 @@ from veribayes.storage.caches import cache_settings
 
 # Several jobs rebuild each model, and one of them is enough to warn the terminal.
 _QUIET = {"fetch", "fit", "check", "sequential", "replicates"}
+_QUIET |= {"validate", "questions", "average", "members"}
 _ACTIVITIES = {
     "fetch": "Reading the table",
     "posterior": "Computing the posterior without MCMC",
     "fit": "Sampling (the first model of its kind is compiled first)",
     "check": "Checking the draws",
+    "questions": "Answering the questions",
+    "average": "Weighing the terms",
+    "members": "Fitting a shard of the members",
     "figures": "Drawing",
     "report": "Writing the report",
 }

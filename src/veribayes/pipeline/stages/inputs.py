@@ -1,7 +1,10 @@
 """What several stages read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from veribayes.errors import InputError
 from veribayes.model import Model
 from veribayes.posterior.base import Posterior
 from veribayes.reference.base import NoReference
@@ -22,6 +25,15 @@ def best_posterior(model: Model, name: str, drawn: bool) -> Posterior:
         if not drawn:
             raise
         return model.posterior(store.read_draws(layout.ANALYSES / name / "posterior.nc"))
+
+
+@contextmanager
+def under_key(key: str) -> Iterator[None]:
+    """Say which key of the entry an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
 
 
 def dataset_record(model: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pandas as pd
 from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, rebuild
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import Reference
+from veribayes.report.views.answers import unasked
 from veribayes.report.views.record import describe, describe_loo, views_of
 from veribayes.storage import layout, store
 from veribayes.studies.comparison import default_test, pointwise_table, score
@@ -34,5 +35,6 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
         store.write_csv(folder / "reference.csv", summary)
     store.write_csv(folder / "sensitivity.csv", varied.table)
     store.write_parquet(folder / "loo.parquet", pointwise_table(regression.design, loo))
-    store.write_json(folder / "views.json", views_of(posterior, loo, seed), indent=None)
+    views = views_of(posterior, loo, seed) | {"unasked": unasked(posterior)}
+    store.write_json(folder / "views.json", views, indent=None)
     store.write_json(folder / "model.json", record | {"sensitivity": varied.conclusions})

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from veribayes.errors import ModelWarning
+from veribayes.errors import InputError, ModelWarning
 from veribayes.pipeline.stages.inputs import best_posterior, rebuild
-from veribayes.regression.rows import take_columns
 from veribayes.storage import layout, store
+from veribayes.tables import columns
 from veribayes.tables.frames import as_frame
 
 ROWS_IN_REPORT = 30
@@ -20,22 +20,34 @@ def run(name: str, model: dict[str, Any], drawn: bool, new: str) -> None:
         regression = rebuild(model)
         posterior = best_posterior(regression, name, drawn)
     predictions = posterior.predict(rows)
-    encoder = regression.design.right
-    first = take_columns(rows.head(ROWS_IN_REPORT), encoder.variables, encoder.levels)
-    store.write_csv(folder / "predictions.csv", predictions)
+    own = pd.DataFrame({label: _as_written(rows, label) for label in rows.columns})
+    predictors = (columns.find(rows, one) for one in regression.design.variables)
+    # The first column is where tables keep their IDs.
+    shown = own[list(dict.fromkeys(filter(None, [own.columns[0], *predictors])))]
+    apart = {label: f"{label} (column)" for label in predictions.columns}
+    store.write_csv(
+        folder / "predictions.csv", pd.concat([predictions, own.rename(columns=apart)], axis=1)
+    )
     store.write_json(
         folder / "predictions.json",
         {
             "rows": len(rows),
-            "shown": len(first),
+            "shown": min(len(rows), ROWS_IN_REPORT),
+            "columns": list(predictions.columns),
             "extrapolated": predictions["extrapolated"].sum(),
             "empty": predictions["mean_lower"].isna().sum(),
-            "predictors": {column: _as_text(first[column]) for column in first.columns},
+            "predictors": shown.head(ROWS_IN_REPORT).rename(columns=apart).to_dict("list"),
         },
     )
 
 
-def _as_text(values: "pd.Series[Any]") -> list[str]:
-    if values.dtype.kind == "f":
-        values = values.map("{:.8g}".format, na_action="ignore")
-    return values.astype(str).fillna("").tolist()
+def _as_written(rows: pd.DataFrame, label: str) -> "pd.Series[str]":
+    """A column as text, in which 007 and 1.10 stay as they are."""
+    try:
+        values = columns.column(rows, label, categorical=True)
+    except InputError:  # a doubt about its meaning, which matters only to a model
+        values = rows[label]
+    text = values.astype(str).where(values.notna(), "")
+    # A gap turns whole numbers into floats.
+    whole = values.dtype.kind == "f" and values.hasnans and (values.dropna() % 1 == 0).all()
+    return text.str.removesuffix(".0") if whole else text

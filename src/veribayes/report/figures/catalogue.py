@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from veribayes.report.figures import (
     fit,
+    members,
     posterior,
     predictive,
     sensitivity,
@@ -25,6 +26,7 @@ FIGURES: dict[str, Callable[[Results, Style], Figure]] = {
     "sensitivity": sensitivity.sensitivity,
     "steps": sequential.steps,
     "paths": sequential.paths,
+    "each": members.each,
     "comparison": studies.comparison,
     "sweep": studies.sweep,
     "calibration": studies.calibration,

@@ -1,0 +1,56 @@
+"""What the report shows of an answer, and the answers that it gives unasked."""
+
+from typing import Any
+
+import pandas as pd
+
+from veribayes.config.questions import Question
+from veribayes.errors import InputError
+from veribayes.posterior.base import Posterior
+from veribayes.posterior.questions import Answer, answer, default_questions
+from veribayes.posterior.questions.defaults import MOST_QUESTIONS, MOST_ROWS
+from veribayes.posterior.questions.grid import categories, text_of
+from veribayes.storage import store
+
+ROWS_IN_REPORT = 200
+
+
+def describe_answer(posterior: Posterior, question: Question, table: Answer) -> dict[str, Any]:
+    """Its first rows. Contrasts also get their size in units of sigma, if there is one."""
+    first, start = table.head(ROWS_IN_REPORT), list(table.columns).index("mean")
+    figures = pd.DataFrame(first.iloc[:, start:])
+    if question.contrasts and question.scale != "sigma" and posterior.prior.noise is not None:
+        scaled = answer(posterior, question.model_copy(update={"scale": "sigma", "rope": None}))
+        figures = figures.join(scaled[["lower", "median", "upper"]].add_prefix("in_sigma_"))
+    return table.attrs | {
+        "kind": question.kind,
+        "of": question.means or question.contrasts,
+        "rope": question.rope,
+        "rows": len(table),
+        "labels": {name: list(map(text_of, first[name])) for name in first.columns[:start]},
+        "figures": store.exactly(figures),
+    }
+
+
+def unasked(posterior: Posterior) -> dict[str, Any]:
+    """Effect sizes, and the means and contrasts of the model's categories."""
+    questions = default_questions(posterior.regression).values()
+    limit = f"Up to {MOST_QUESTIONS} sets of means or contrasts, of at most {MOST_ROWS} rows each"
+    return {
+        "answers": [describe_answer(posterior, one, answer(posterior, one)) for one in questions],
+        "limit": limit if categories(posterior.regression.design) else None,
+        "r2": posterior.r2_summary().to_dict(),
+        "standardised": _standardised(posterior),
+    }
+
+
+def _standardised(posterior: Posterior) -> dict[str, Any] | None:
+    try:
+        table = posterior.standardised()
+    except InputError:  # there is no predictor, or the response is constant
+        return None
+    return table.attrs | {
+        "rows": len(table),
+        "labels": {"term": list(table.index), "per": list(table["per"])},
+        "figures": store.exactly(table.drop(columns="per")),
+    }
