@@ -32,7 +32,10 @@ def test_the_tutorial_the_api_page_and_the_readme(tmp_path, monkeypatch):
     follow("docs/tutorial.md", tmp_path)
     predictions = pd.read_csv("trees/results/analyses/by_site/predictions.csv")
     assert list(predictions["extrapolated"]) == [False, True]
-    assert follow("docs/python.md", tmp_path)["check"].verdict == "pass"
+    names = follow("docs/python.md", tmp_path)
+    assert names["check"].verdict == "pass"
+    assert names["model"].check(names["combined"]).verdict == "fail"
+    assert list(follow("docs/comparing.md", tmp_path)["table"]["analysis"]) == ["additive", "whole"]
 
     (tmp_path / "readme").mkdir()
     pd.read_csv("trees.csv").dropna().to_csv("readme/trees.csv", index=False)

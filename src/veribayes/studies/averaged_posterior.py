@@ -13,7 +13,7 @@ from veribayes.regression.regression import Regression
 from veribayes.studies.subsets import Subsets
 from veribayes.studies.zellner_siow import over_g
 
-_POINTS = 2**15  # of a Sobol sequence, which puts an interval's ends within about 0.01 sd
+_POINTS = 2**15  # of a Sobol sequence
 _MOST_MODELS, _FEWEST_MODELS, _OPERATIONS = 4096, 256, 2e10
 
 

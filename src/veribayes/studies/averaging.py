@@ -14,10 +14,10 @@ from veribayes.regression.regression import Regression
 from veribayes.studies import zellner_siow
 from veribayes.studies.averaged_posterior import AveragedPosterior
 from veribayes.studies.subsets import Subsets
+from veribayes.studies.zellner_siow import NOTABLE
 from veribayes.tables.frames import Data
 
 _FEWEST_ROWS = 4  # with fewer, no coefficient has a posterior sd
-_NOTABLE = 3  # a Bayes factor nearer to 1 is commonly taken to say little
 _MODELS_SHOWN = 5
 
 
@@ -124,10 +124,10 @@ class Average(display.Displayed):
     @property
     def conclusions(self) -> list[str]:
         """What to make of the terms' Bayes factors, in plain words."""
-        evidence, bar = self.terms["log_bayes_factor"], np.log(_NOTABLE)
+        evidence, bar = self.terms["log_bayes_factor"], np.log(NOTABLE)
         findings = {
-            f"The data favour keeping {{}}, by more than {_NOTABLE} to 1.": evidence > bar,
-            f"The data favour dropping {{}}, by more than {_NOTABLE} to 1.": evidence < -bar,
+            f"The data favour keeping {{}}, by more than {NOTABLE} to 1.": evidence > bar,
+            f"The data favour dropping {{}}, by more than {NOTABLE} to 1.": evidence < -bar,
             "The data say little either way about {}.": evidence.abs() <= bar,
         }
         return [
@@ -147,8 +147,8 @@ class Average(display.Displayed):
         return [
             f"Average over {counted(len(self), 'model')} of {self.regression.spec.formula}, "
             f"{len(self.regression.design):,} rows, Zellner-Siow prior",
-            self.terms,
+            self.terms.round(3),
             *self.conclusions,
             "The most probable models:",
-            self.best(_MODELS_SHOWN).set_index("terms"),
+            self.best(_MODELS_SHOWN).set_index("terms").round(3),
         ]

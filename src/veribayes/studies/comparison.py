@@ -211,7 +211,7 @@ def _on_evidence(ranked: list[Candidate], prior: str, support: dict[str, float])
             source = "the Zellner-Siow prior (r = √2/4), since `auto` is too wide for a test"
         notes.append(
             f"The Bayes factor favours {first} over {second} by "
-            f"{_odds(support[first] - support[second])} to 1. Bayes factors come from {source}."
+            f"{_odds(support[first] - support[second])}. Bayes factors come from {source}."
         )
     lacking = [one for one in ranked if one.name not in support]
     if names := [one.name for one in lacking if one.prior_from_data]:
@@ -236,6 +236,8 @@ def _on_evidence(ranked: list[Candidate], prior: str, support: dict[str, float])
 
 def _odds(log_odds: float) -> str:
     if log_odds > np.log(1e6):
-        return "more than a million"
+        return "more than a million to 1"
     odds = np.exp(log_odds)
-    return f"{odds:.3g}" if odds < 100 else f"{odds:,.0f}"
+    if odds <= zellner_siow.NOTABLE:
+        return f"only {odds:.2f} to 1, which says little"
+    return f"{odds:.3g} to 1" if odds < 100 else f"{odds:,.0f} to 1"

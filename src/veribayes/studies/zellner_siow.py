@@ -5,19 +5,19 @@ n r²/2), the line's height is flat, and sigma has Jeffreys' prior. A model then
 its number of slopes and `unexplained`, which is 1 - R².
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import logsumexp
 
 from veribayes.arrays import Array
 from veribayes.config.priors import Auto
 from veribayes.regression.design import blocks
-from veribayes.regression.reduction import Reduction, constant_combination
+from veribayes.regression.reduction import constant_combination
 from veribayes.regression.regression import Regression
 
 WIDTH = np.sqrt(2) / 4
 """r, the scale of the Cauchy prior that this gives a standardised slope."""
+NOTABLE = 3
+"""A Bayes factor nearer to 1 than this is commonly taken to say little."""
 AN_INTERCEPT = "an intercept. Take `0 +` or `- 1` out of the formula"
 _MODELS_AT_ONCE = 512
 
@@ -38,9 +38,10 @@ def obstacle(regression: Regression) -> str | None:
 
 def against_intercept(regression: Regression) -> float:
     """The log Bayes factor of a model that has no `obstacle`, against the intercept alone."""
-    design = regression.design
-    level = Reduction.of(replace(design, columns=[np.ones(len(design))]))
-    unexplained = (regression.reduction.response[-1:] / level.response[-1]) ** 2
+    design, reduction = regression.design, regression.reduction
+    ones = reduction.predictors @ constant_combination(design, reduction)
+    level = np.linalg.qr(np.column_stack([ones, reduction.response]), mode="r")
+    unexplained = (reduction.response[-1:] / level[-1, -1]) ** 2
     return float(log_bayes_factors(len(design), len(design.terms) - 1, unexplained)[0])
 
 
