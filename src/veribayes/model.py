@@ -13,7 +13,7 @@ import pandas as pd
 from veribayes import display
 from veribayes.arrays import Array
 from veribayes.checks.model_warnings import warnings_about
-from veribayes.config.analyses import Call, Interval, ModelSpec, Sampler
+from veribayes.config.analyses import PLAIN_ONLY, Call, Interval, ModelSpec, Sampler
 from veribayes.errors import InputError, ModelWarning, counted
 from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import LeaveOneOut
@@ -22,6 +22,7 @@ from veribayes.reference.base import NoReference, Reference
 from veribayes.reference.exact import sequential
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.gaussian.posterior import is_exact
 from veribayes.reference.solvers import solver_for
 from veribayes.regression.regression import Regression
 from veribayes.regression.trees import from_tree, to_tree
@@ -88,12 +89,14 @@ class Model:
             raise NoReference(f"{self._reference} Only the sampler can fit this model.")
         return self._reference
 
-    def exact(self) -> ExactPosterior:
+    def exact(self) -> Reference:
         """The reference of a model for which that is exact."""
-        self._require_exact("An exact posterior")
-        self._issue(self.warnings)
-        assert isinstance(self._reference, ExactPosterior)
-        return self._reference
+        if not self.spec.exact and not (self.spec.has_scales and is_exact(self.prior)):
+            raise InputError(
+                "An exact posterior needs a normal likelihood, and no scale but sigma to estimate. "
+                "This model has `reference()` and `fit()`."
+            )
+        return self.reference()
 
     def fit(
         self,
@@ -107,23 +110,24 @@ class Model:
 
         The draws depend on `seed`, which is saved in the tree's attributes, and not on `cores`.
         """
-        from veribayes.sampling.nuts import sample
-        from veribayes.sampling.problem import Problem
+        from veribayes.sampling.nuts import problem_for, sample
 
         settings = Sampler.parse(sampler)
-        settings.check_size(len(self.parameters))
+        settings.check_size(len(self.parameters) + self.design.effect_count)
         call = Call.parse({"seed": secrets.randbits(32) if seed is None else seed, "cores": cores})
         guide = self._solver.guide  # an improper posterior stops here
         self._issue(self.warnings)
-        problem = Problem(self.regression, guide if settings.parameterization == "fast" else None)
+        problem = problem_for(
+            self.regression, guide if settings.parameterization == "fast" else None
+        )
         draws, statistics = sample(problem, settings, call.seed, call.cores, progress)
-        tree = to_tree(draws, self.spec.formula, statistics)
+        tree = to_tree(draws, self.design, statistics)
         tree.attrs |= {"seed": call.seed, **settings.model_dump()}
         return tree
 
     def posterior(self, draws: "xr.DataTree") -> SampledPosterior:
         """What `reference` answers, from any sampler's draws of this model."""
-        arrays = from_tree(draws, self.prior, self.spec.formula)
+        arrays = from_tree(draws, self.prior, self.design)
         posterior = SampledPosterior(self.regression, arrays, self.interval)
         posterior.diverging = _diverging(draws, len(arrays))
         return posterior
@@ -155,7 +159,8 @@ class Model:
         """
         import xarray as xr
 
-        self._require_exact("Sequential learning")
+        if not self.spec.exact:
+            raise InputError(f"`sequential` {PLAIN_ONLY}")
         if steps is None:
             path = sequential.default_path(self.design, self.prior)
         else:
@@ -216,12 +221,6 @@ class Model:
     def _review(self, regression: Regression, solution: Solution) -> None:
         """Warn of whatever further rows bring, as a refit would."""
         self._issue(warnings_about(regression, solution), stacklevel=4)
-
-    def _require_exact(self, feature: str) -> None:
-        if not self.spec.exact:
-            raise InputError(
-                f"{feature} needs a normal likelihood. This model has `reference()` and `fit()`."
-            )
 
     def _issue(self, messages: list[str], stacklevel: int = 3) -> None:
         for message in messages:

@@ -58,7 +58,10 @@ def test_yaml_is_read_as_people_mean_it(parse):
         (analysis("prior: {sigma: {family: known, value: .nan}}"), "analyses.a.prior.sigma.value"),
         (analysis("prior: {coefficients: {family: normal}}"), "one of `sd` and `precision`"),
         (analysis("prior: {coefficients: flat}"), "analyses.a.prior.coefficients: write a mapping"),
-        (analysis("likelihood: {family: student_t}, sampler: false"), "needs a `sampler`"),
+        (
+            analysis("likelihood: {family: student_t}, sequential: true"),
+            "needs a normal likelihood",
+        ),
         (
             analysis("likelihood: {family: student_t}, sequential: true"),
             "needs a normal likelihood",

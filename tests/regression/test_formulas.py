@@ -124,8 +124,7 @@ def test_later_edits_of_the_users_frame_do_not_reach_the_model():
     [
         ("log(zero) ~ x", {}, r"log\(zero\) is not a finite number at row 3"),
         ("log(zero) ~ x", {"missing": "drop"}, "row 3"),
-        ("y ~ x + (1 | site)", {}, "Group effects"),
-        ("y ~ (x || site)", {}, "Group effects"),
+        ("y ~ x + (1 | site) + (x | site)", {}, "the same effect"),
         ("y ~ sit", {}, "no column 'sit'.*Did you mean 'site'"),
         ("y ~ lg(x)", {}, "lg"),
         ("y ~ x +", {}, "Cannot read the formula"),

@@ -86,8 +86,8 @@ def test_any_name_works_anywhere(name):
         ("y ~ C(d, contr.poly)", "needs the order"),
         ("y ~ C(d, contr.diff)", "needs the order"),
         ("y ~ lag(y)", "missing: drop"),
-        ("y ~ s(a)", "not supported"),
-        ("y ~ a + offset(b)", "not supported"),
+        ("y ~ s(d)", "one column of numbers"),
+        ("y ~ a + offset(d)", "one column of numbers"),
         ("y ~ a:(1 | d)", "a term of its own"),
     ],
 )
@@ -191,7 +191,7 @@ def test_a_vast_power_is_refused_before_it_is_expanded():
 def test_groups_smooths_and_offsets_are_parsed_apart():
     table = MIXED[["y", "a", "b", "age", "d", "plot"]]
     formula = Formula.parse("y ~ . + (0 + a || d/plot) + (a | d) + s(age) + offset(log(b))", table)
-    assert [term.name for term in formula.right] == ["1", "a"]
+    assert [term.name for term in formula.right] == ["1", "a", "age"]  # the straight line of s(age)
     groups = [(g.name, [t.name for t in g.terms], g.correlated) for g in formula.groups]
     assert groups == [("d", ["a"], False), ("d:plot", ["a"], False), ("d", ["1", "a"], True)]
     assert [e.name for e in (*formula.smooths, *formula.offsets)] == ["age", "log(b)"]

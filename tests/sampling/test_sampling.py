@@ -45,7 +45,7 @@ def test_a_wrong_preconditioner_costs_only_speed():
     )
     wrong = replace(right, directions=directions, quantiles=right.quantiles * 1.3)
     draws, _ = sample(Problem(regression.regression, wrong), Sampler(draws=4000), seed=1)
-    assert regression.check(to_tree(draws, regression.spec.formula)).verdict == "pass"
+    assert regression.check(to_tree(draws, regression.design)).verdict == "pass"
 
 
 def test_draws_depend_on_the_seed_and_not_on_cores():

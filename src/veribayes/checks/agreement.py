@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
-from scipy import special
+from scipy import fft, special
 
 from veribayes.arrays import Array
 from veribayes.reference.base import Reference
+from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
 
 LEVEL = 1e-4
 """The chance that any test rejects correct draws."""
 _FEWEST_DRAWS = 8  # an ESS estimate cannot be trusted to go below this
-_MOST_PAIRED = 64  # past this, products are of so many projections, or their number would soar
+_MOST_PAIRED, _PROJECTIONS = 64, 16  # later scores enter products only through projections
+_VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,17 @@ def measure_agreement(draws: Draws, reference: Reference, fits: int = 1) -> Agre
     location, spread, _ = moment_errors(marginal)
     joint_location, joint_spread, effective = moment_errors(whitened.scores)
     paired = whitened.scores
-    if paired.shape[1] > _MOST_PAIRED:
-        turn = np.random.default_rng(0).standard_normal((paired.shape[1], _MOST_PAIRED))
-        paired = paired @ np.linalg.qr(turn).Q
+    if paired.shape[1] > _MOST_PAIRED + _PROJECTIONS:
+        first, rest = np.split(paired, [_MOST_PAIRED], axis=1)
+        turn = np.random.default_rng(0).standard_normal((rest.shape[1], _PROJECTIONS))
+        paired = np.hstack([first, rest @ np.linalg.qr(turn).Q])
         *projected, effective = moment_errors(paired)
-        joint_spread = np.concatenate([joint_spread, *projected])
-    products = (paired.T @ paired / len(paired) - whitened.product_mean) / whitened.product_sd
+        joint_spread = np.concatenate([joint_spread, *(e[_MOST_PAIRED:] for e in projected)])
+    products, known = (
+        paired.T @ paired / len(paired),
+        slice(len(np.atleast_1d(whitened.product_sd))),
+    )
+    products[known, known] = (products[known, known] - whitened.product_mean) / whitened.product_sd
     # A product of two scores mixes at least as fast as the slower one's square.
     pairs = np.triu_indices(len(effective), 1)
     joint_products = _mean_error(products[pairs], np.minimum.outer(effective, effective)[pairs])
@@ -81,20 +87,44 @@ def _moment_errors(draws: Draws, scores: Array, points: float) -> tuple[Array, A
     """
 
     def effective_count(values: Array) -> Array:
-        with np.errstate(all="ignore"):
-            count = np.nan_to_num(array_stats.ess(draws.by_chain(values), 0, 1, method="mean"))
+        count = effective_sizes(draws.by_chain(values))
         # Antithetic chains have an ESS above their length, but it is poorly estimated.
         return np.asarray(1 / (1 / np.clip(count, _FEWEST_DRAWS, len(values)) + 1 / points))
 
-    effective, effective_squares = effective_count(scores), effective_count(scores**2)
+    parts = [
+        scores[:, some] for some in blocks(scores.shape[1], max(_VALUES_AT_ONCE // len(scores), 1))
+    ]
+    effective = np.hstack([effective_count(part) for part in parts])
+    effective_squares = np.hstack([effective_count(part**2) for part in parts])
     # Wilson and Hilferty's cube root takes the skew out of a chi-square.
     variance = 2 / (9 * effective_squares)
-    spread = (np.cbrt(np.mean(scores**2, axis=0)) - 1 + variance) / np.sqrt(variance)
+    spread = (
+        np.cbrt(np.einsum("ij,ij->j", scores, scores) / len(scores)) - 1 + variance
+    ) / np.sqrt(variance)
     return (
         _mean_error(scores.mean(axis=0), effective),
         _discounted(spread, effective_squares),
         effective_squares,
     )
+
+
+def effective_sizes(chains: Array) -> Array:
+    """Of the mean of each column of (chain, draw, column), by Geyer's initial monotone sequence.
+
+    ArviZ has the same estimate, but loops in Python over what may be thousands of level effects.
+    """
+    length = chains.shape[1] // 2
+    halves = np.concatenate([chains[:, :length], chains[:, -length:]]).transpose(2, 0, 1)
+    means, size = halves.mean(axis=2, keepdims=True), fft.next_fast_len(2 * length)
+    power = (np.abs(fft.rfft(halves - means, size)) ** 2).mean(axis=1)
+    lagged = fft.irfft(power, size)[:, : length - length % 2] / length
+    total = lagged[:, :1] + means.var(axis=1, ddof=1)
+    with np.errstate(all="ignore"):  # a constant has no effective draws
+        correlations = 1 - (lagged[:, :1] * length / (length - 1) - lagged) / total
+    correlations[:, 0] = 1
+    pairs = np.minimum.accumulate(correlations[:, ::2] + correlations[:, 1::2], axis=1)
+    time = 2 * np.maximum(pairs, 0).sum(axis=1) - 1
+    return np.asarray(np.nan_to_num(halves.shape[1] * length / np.maximum(time, 1e-3)))
 
 
 def _mean_error(mean: Array, effective: Array) -> Array:

@@ -8,6 +8,7 @@ from veribayes.checks.odd_rows import odd_rows
 from veribayes.errors import listing
 from veribayes.reference.exact.solution import Solution
 from veribayes.regression.design import Design
+from veribayes.regression.effects import effect_notes
 from veribayes.regression.reduction import Reduction, dependent_columns, null_space
 from veribayes.regression.regression import Regression
 
@@ -19,10 +20,13 @@ _NEARLY_SINGULAR = 0.07  # a singular value of standardised columns; a correlati
 def warnings_about(regression: Regression, stand_in: Solution) -> list[str]:
     """`stand_in` is the posterior, or a Gaussian linear one that is close to it."""
     design, exact = regression.design, regression.spec.exact
+    ridge = regression.prior.coefficients.unit == "ridge"
     return [
         *design.notes,
+        *effect_notes(design.effects, not regression.prior.known_sigma),
         *(_coefficient_conflict(stand_in) or (_sigma_conflict(stand_in) if exact else [])),
-        *_collinearity(design, regression.reduction),
+        # A ridge is the remedy for collinear columns.
+        *([] if ridge else _collinearity(design, regression.reduction)),
         *(odd_rows(design, stand_in, LEVEL) if exact else []),
     ]
 

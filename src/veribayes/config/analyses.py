@@ -10,8 +10,10 @@ from veribayes.config.base import Count, Name, Section
 from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import PriorSpec
 from veribayes.config.questions import Columns, Question
+from veribayes.config.tokens import has_varying_terms
 from veribayes.errors import InputError
 
+PLAIN_ONLY = "needs a normal likelihood, without group effects, `s()`, `ridge`, `spread` or `ar1`."
 FigureName = Literal[
     "fit", "posterior", "model", "predictive", "trace", "sensitivity", "steps", "paths"
 ]
@@ -109,8 +111,22 @@ class ModelSpec(Section):
 
     @property
     def exact(self) -> bool:
-        """Whether the posterior is known exactly, and not only to within a stated error."""
-        return self.likelihood.family == "normal"
+        """Whether this is a plain linear model, whose posterior is known exactly."""
+        return self.likelihood.family == "normal" and not self.has_scales
+
+    @property
+    def has_scales(self) -> bool:
+        """Whether it has group effects, `s()`, `ridge`, `spread` or `ar1`."""
+        priors = (self.prior.coefficients, *self.prior.terms.values())
+        ridge = any(prior.family == "ridge" for prior in priors)
+        shaped = self.likelihood.spread is not None or self.likelihood.ar1 is not None
+        return ridge or shaped or has_varying_terms(self.formula)
+
+    @model_validator(mode="after")
+    def _scales_need_normal_noise(self) -> Self:
+        if self.has_scales and self.likelihood.family != "normal":
+            raise ValueError("Group effects, `s()` and `ridge` need `family: normal`.")
+        return self
 
 
 _FOR_ONE_FIT = ("questions", "average", "predict", "sequential", "sensitivity", "figures")
@@ -185,5 +201,5 @@ class Analysis(ModelSpec):
     @model_validator(mode="after")
     def _supported(self) -> Self:
         if self.sequential and not self.exact:
-            raise ValueError("`sequential` needs a normal likelihood.")
+            raise ValueError(f"`sequential` {PLAIN_ONLY}")
         return self

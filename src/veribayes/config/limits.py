@@ -17,3 +17,7 @@ MEMBERS = 100_000  # fits from one entry's `by` and `responses`
 AVERAGED_TERMS = 20
 AVERAGING_OPERATIONS = 200_000_000_000  # many terms of many columns each reach this first
 ARVIZ_VALUES = 100_000_000  # rows × draws, in each of the two groups that grow with the rows
+GROUP_LEVELS = 200_000  # of the largest grouping factor
+OTHER_EFFECTS = 2_000  # level effects of all the other factors and splines together
+GROUP_COLUMNS = 5  # that vary by one factor
+SHAPED_CELLS = 50_000_000  # rows × columns, where `spread` or `ar1` reweighs them at each point

@@ -42,12 +42,18 @@ class Normal(Section):
         return self
 
 
+class Ridge(Section):
+    """The standardised slopes share one sd, which is estimated. An intercept gets `auto`."""
+
+    family: Literal["ridge"] = "ridge"
+
+
 class Known(Section):
-    """Sigma is not estimated."""
+    """It is not estimated."""
 
     family: Literal["known"] = "known"
     value: Positive
-    """Sigma itself."""
+    """The sd itself."""
 
 
 class HalfNormal(Section):
@@ -85,7 +91,7 @@ class Exponential(Section):
 
 
 class InverseGamma(Section):
-    """An inverse gamma on sigma squared."""
+    """An inverse gamma on the square of the sd."""
 
     family: Literal["inverse_gamma"] = "inverse_gamma"
     shape: Positive
@@ -100,10 +106,37 @@ class Jeffreys(Section):
     family: Literal["jeffreys"] = "jeffreys"
 
 
-SigmaPrior = (
-    Known | HalfNormal | HalfCauchy | HalfStudentT | Exponential | InverseGamma | Flat | Jeffreys
-)
-CoefficientPrior = Annotated[Auto | Normal | Flat, Field(discriminator="family")]
+class Lkj(Section):
+    """The LKJ prior on a matrix of correlations."""
+
+    family: Literal["lkj"] = "lkj"
+    eta: Positive = 2.0
+    """1 is uniform, and larger values favour weaker correlations."""
+
+
+class KnownCorrelation(Section):
+    """The correlation of two columns is not estimated."""
+
+    family: Literal["known"] = "known"
+    value: Annotated[float, Field(gt=-1, lt=1)]
+    """The correlation itself."""
+
+
+ProperScalePrior = Known | HalfNormal | HalfCauchy | HalfStudentT | Exponential | InverseGamma
+SigmaPrior = ProperScalePrior | Flat | Jeffreys
+CoefficientPrior = Annotated[Auto | Normal | Flat | Ridge, Field(discriminator="family")]
+GroupSdPrior = Annotated[Auto | ProperScalePrior, Field(discriminator="family")]
+
+
+class GroupPriors(Section):
+    """How widely level effects vary."""
+
+    sd: GroupSdPrior = Auto()
+    """The prior of every group sd that `terms` does not name."""
+    correlation: Annotated[Lkj | KnownCorrelation, Field(discriminator="family")] = Lkj()
+    """The prior of the correlations between one level's effects."""
+    terms: dict[str, GroupSdPrior] = {}
+    """Priors of single sds, such as `Days | Subject` or `s(x)`."""
 
 
 class PriorSpec(Section):
@@ -115,5 +148,9 @@ class PriorSpec(Section):
     """Priors by design column or by formula term. A column's own prior wins."""
     sigma: Annotated[Auto | SigmaPrior, Field(discriminator="family")] = Auto()
     """The prior of the noise scale."""
+    groups: GroupPriors = GroupPriors()
+    """The priors of group effects."""
+    spread: Annotated[Auto | Normal, Field(discriminator="family")] = Auto()
+    """The prior of the slopes of the likelihood's `spread`."""
     scaled_by_sigma: bool = False
     """Multiply each normal prior's sd by sigma. With `inverse_gamma`: the conjugate model."""

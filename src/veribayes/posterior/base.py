@@ -16,6 +16,7 @@ from veribayes.errors import listing
 from veribayes.posterior import questions
 from veribayes.posterior.explained import r2_of
 from veribayes.posterior.extrapolation import Cloud
+from veribayes.posterior.levels import level_effects
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.predictions import predict
@@ -134,14 +135,24 @@ class Posterior(Displayed):
         return self._leave_one_out().on_own_scale(self.regression.design)
 
     def predict(
-        self, new: Data | None = None, probability: float | None = None, kind: str | None = None
+        self,
+        new: Data | None = None,
+        probability: float | None = None,
+        kind: str | None = None,
+        *,
+        groups: bool = True,
     ) -> pd.DataFrame:
         """The line (`mean`, `median`, `mean_*`) and a new value (`sd`, `lower`, `upper`).
 
-        There is a row for each new row, or by default for each row that was fitted.
+        There is a row for each new row, or by default for each row that was fitted. With
+        `groups=False` no level has an effect, which gives the population's line.
         """
         rows = None if new is None else as_frame(new)
-        return predict(self, rows, self.interval_with(probability, kind))
+        return predict(self, rows, self.interval_with(probability, kind), groups)
+
+    def groups(self, probability: float | None = None, kind: str | None = None) -> pd.DataFrame:
+        """Each level's effect: how far it lies from the population's line."""
+        return level_effects(self, self.interval_with(probability, kind))
 
     def means(
         self,
@@ -233,8 +244,10 @@ class Posterior(Displayed):
     def sample(self, seed: int | None = None, chains: int = 4, draws: int = 1000) -> "xr.DataTree":
         """Independent draws, shaped like those of `Model.fit`."""
         Call.parse({"seed": seed or 0})
-        Sampler.parse({"chains": chains, "draws": draws}).check_size(len(self.prior.parameters))
-        return to_tree(self.draws(seed, chains, draws), self.regression.spec.formula)
+        Sampler.parse({"chains": chains, "draws": draws}).check_size(
+            len(self.prior.parameters) + self.regression.design.effect_count
+        )
+        return to_tree(self.draws(seed, chains, draws), self.regression.design)
 
     @cached_property
     def cloud(self) -> Cloud:

@@ -1,10 +1,12 @@
 """A rough picture of a posterior, which the reference draws and the sampler steers by."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from veribayes.arrays import Array
+from veribayes.regression.system import System
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,32 @@ class Directions:
 
 
 @dataclass(frozen=True)
+class Table:
+    """For a model with more scales than sigma. Given them, its dense unknowns are roughly
+
+        centre + basis @ (sd * (shift + independent standard normals))
+
+    The rows of `weights` give each shift, the log of each sd, and the log of the noise that the
+    blocked effects see. They multiply [1, scales, softplus(hinge_slopes @ scales + hinge_offsets)].
+    """
+
+    system: System
+    centre: Array
+    basis: Array
+    hinge_slopes: Array
+    hinge_offsets: Array
+    weights: Array
+    products: Array
+    """The blocked columns' cross products, as (column, column, level)."""
+    signal: Array
+    """Theirs with y."""
+    coupling: Any
+    """Theirs with the dense columns, as a sparse matrix."""
+
+
+@dataclass(frozen=True)
 class Guide:
-    directions: Directions
+    directions: Directions | Table
     scores: Array
     """A grid of normal scores."""
     quantiles: Array

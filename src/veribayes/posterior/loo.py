@@ -59,8 +59,6 @@ def own_scale(design: Design) -> tuple[str, Array]:
 
 def by_importance_sampling(regression: Regression, draws: Draws, positions: Array) -> LeaveOneOut:
     """For the rows at these positions. Pareto-smoothed, after Vehtari, Gelman and Gabry (2017)."""
-    from arviz_stats.base import array_stats
-
     if len(draws) < _FEWEST_DRAWS:
         raise InputError(
             f"Leave-one-out from draws needs at least {_FEWEST_DRAWS} of them. Raise `draws`."
@@ -69,7 +67,13 @@ def by_importance_sampling(regression: Regression, draws: Draws, positions: Arra
     log_shares = np.log(draws.shares)
     for rows in blocks(len(pointwise), max(500_000 // len(draws), 1)):
         log_likelihood = regression.pointwise_log_likelihood(draws, positions[rows])
-        # ArviZ negates what it is given.
-        log_weights, pareto_k[rows] = array_stats.psislw(log_likelihood - log_shares)
-        pointwise[rows] = logsumexp(log_weights + log_likelihood, axis=1)
+        pointwise[rows], pareto_k[rows] = smoothed(log_likelihood, log_shares)
     return LeaveOneOut(pointwise, pareto_k)
+
+
+def smoothed(log_likelihood: Array, log_shares: Array) -> tuple[Array, Array]:
+    """From (row, point), each row's log density given the others, and its Pareto k."""
+    from arviz_stats.base import array_stats
+
+    log_weights, pareto_k = array_stats.psislw(log_likelihood - log_shares)  # it negates them
+    return logsumexp(log_weights + log_likelihood, axis=1), pareto_k

@@ -11,6 +11,7 @@ from scipy import special
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
 from veribayes.posterior.mixtures import Distribution, interval_of
+from veribayes.posterior.tails import Tails
 
 SUMMARY = ["mean", "sd", "lower", "median", "upper", "p_positive"]
 _VALUES_AT_ONCE = 20_000
@@ -90,9 +91,7 @@ class Empirical(Marginals):
         moments: tuple[Array, Array] | None = None,
     ) -> None:
         self.values, self.weights, self._resolution = values, weights, 0.1 / values.shape[1]
-        mean, sd = moments or moments_of(values, weights)
-        self.mean = np.where(tail_index > 1, mean, np.nan)
-        self.sd = np.where(tail_index > 2, sd, np.inf)
+        self.mean, self.sd = Tails.moments(*moments or moments_of(values, weights), tail_index)
 
     def cdf(self, x: Array) -> Array:
         ordered, levels = self._ordered

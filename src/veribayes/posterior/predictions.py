@@ -8,8 +8,9 @@ import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.errors import InputError, ModelWarning
-from veribayes.regression.design import Design, blocks, stack, weights_of
+from veribayes.errors import InputError, ModelWarning, listing
+from veribayes.regression.design import Design, blocks
+from veribayes.regression.effects import UNSEEN
 from veribayes.regression.lines import Lines
 from veribayes.regression.response import response_transform
 from veribayes.regression.rows import find_gaps, take_columns
@@ -23,43 +24,48 @@ OF_A_NEW_VALUE = ["sd", "lower", "upper"]
 _ROWS_AT_ONCE = 256
 
 
-def predict(posterior: "Posterior", new: pd.DataFrame | None, interval: Interval) -> pd.DataFrame:
+def predict(
+    posterior: "Posterior", new: pd.DataFrame | None, interval: Interval, groups: bool
+) -> pd.DataFrame:
     """One row for each new row, in order, or for each row that was fitted."""
     design = posterior.regression.design
     if new is None:
-        frame = predict_rows(posterior, design.table, interval, design.columns)
-        return frame.assign(extrapolated=False).set_axis(design.table.index)
-    table, complete = _predictors(design, new)
-    frame = predict_rows(posterior, table, interval)
-    frame = frame.set_axis(pd.Index(np.flatnonzero(complete))).reindex(range(len(new)))
-    frame["extrapolated"] = False
-    frame.loc[complete, "extrapolated"] = posterior.cloud.excludes(table)
-    return frame.set_axis(new.index)
+        rows = design if groups else design.at(design.table, factors=())
+        complete, labels = np.ones(len(design), dtype=bool), design.table.index
+        flags = {"extrapolated": ~complete}
+    else:
+        (table, complete), labels = _predictors(design, new, groups), new.index
+        rows = design.at(table, None if groups else ()) if len(table) else design.take(slice(0))
+        flags = {"extrapolated": posterior.cloud.excludes(table)}
+    if groups and design.groupings:
+        flags["new_level"] = _new_levels(rows)
+    frame = predict_rows(posterior, rows, interval)
+    frame = frame.set_axis(pd.Index(np.flatnonzero(complete))).reindex(range(len(labels)))
+    for name, flag in flags.items():
+        frame[name] = False
+        frame.loc[complete, name] = flag
+    return frame.set_axis(labels)
 
 
-def predict_rows(
-    posterior: "Posterior",
-    table: pd.DataFrame,
-    interval: Interval,
-    encoded: list[Array] | None = None,
-) -> pd.DataFrame:
-    """For a table whose columns are already typed and complete."""
+def predict_rows(posterior: "Posterior", rows: Design, interval: Interval) -> pd.DataFrame:
+    """For the model's design, or that design `at` other rows."""
     design = posterior.regression.design
-    values = encoded or (design.right.encode(table) if len(table) else [])
     # Weights have no natural scale, so without a row's own there is no telling its noise.
-    noise_known = design.spec.weights is None or design.spec.weights in table.columns
-    weights = weights_of(table, design.spec) if noise_known else None
+    noise_known = (rows.weights is None, not rows.spread) == (
+        design.weights is None,
+        not design.spread,
+    )
     transform = response_transform(design)
     names = OF_THE_LINE + OF_A_NEW_VALUE * noise_known
-    filled = np.empty((len(names) + 1, len(table)))
-    for rows in blocks(len(table), _ROWS_AT_ONCE):
-        lines = Lines.of_coefficients(stack(values, rows))
-        line, value = posterior.predictive(lines, np.ones(1) if weights is None else weights[rows])
+    filled = np.empty((len(names) + 1, len(rows)))
+    for some in blocks(len(rows), _ROWS_AT_ONCE):
+        weights = np.ones(1) if rows.weights is None else rows.weights[some]
+        line, value = posterior.predictive(Lines.fitted(rows, some), weights)
         median = line.quantile(0.5)
         found = [line.mean, median, line.sd, *line.interval(interval)]
         if noise_known:
             found += [value.sd, *value.interval(interval)]
-        filled[:, rows] = [*found, value.quantile(0.5) if transform and noise_known else median]
+        filled[:, some] = [*found, value.quantile(0.5) if transform and noise_known else median]
     result = dict(zip(names, filled, strict=False))
     if transform:
         ends = {"median": filled[-1]} | {k: result[k] for k in ("lower", "upper") if noise_known}
@@ -67,25 +73,49 @@ def predict_rows(
     return pd.DataFrame(result)
 
 
-def _predictors(design: Design, new: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
-    names, weights = list(design.right.variables), design.spec.weights
-    if weights and columns.find(new, weights) is not None:
-        names.append(weights)
-    elif weights:
-        message = (
-            f"There is no '{weights}' in {origin.source(new)}, so only the line is predicted. A "
-            "new value's spread depends on its weight, and weights have no natural scale: add the "
-            "column to get it."
+def _predictors(design: Design, new: pd.DataFrame, groups: bool) -> tuple[pd.DataFrame, Array]:
+    def lacking(names: list[str]) -> str:
+        return listing(f"'{name}'" for name in names if columns.find(new, name) is None)
+
+    factors = [name for term in design.groupings for name in term.factors] if groups else []
+    if absent := lacking(factors):
+        raise InputError(
+            f"There is no {absent} in {origin.source(new)}. Add it, with a new name for a level "
+            "that was not fitted, or ask for the population's line with `groups=False`."
         )
-        warnings.warn(message, ModelWarning, stacklevel=4)
-    table = take_columns(new, names, design.right.levels)
-    lacking, where = find_gaps(table)
+    weights = [design.spec.weights] if design.spec.weights else []
+    of_noise = weights + (design.spread.encoder.variables if design.spread else [])
+    if absent := lacking(of_noise):
+        why = ", and weights have no natural scale" if lacking(weights) else ""
+        _warn(
+            f"There is no {absent} in {origin.source(new)}, so only the line is predicted. A new "
+            f"value's noise depends on it{why}: add it to get that too."
+        )
+    table = take_columns(
+        new, [*design.variables, *factors, *of_noise * (not absent)], design.labels
+    )
+    gaps, where = find_gaps(table)
     if where and design.spec.missing != "drop":
         raise InputError(
             f"Cannot predict: values are missing in {where}. With `missing: drop`, those rows "
             "get empty predictions."
         )
     if where:
-        message = f"Predictions are empty where values are missing: {where}."
-        warnings.warn(message, ModelWarning, stacklevel=4)
-    return table[~lacking], ~lacking
+        _warn(f"Predictions are empty where values are missing: {where}.")
+    return table[~gaps], ~gaps
+
+
+def _new_levels(rows: Design) -> Array:
+    flags = np.zeros(len(rows), dtype=bool)
+    for term in rows.groupings:
+        if (unseen := term.codes == UNSEEN).any():
+            flags |= unseen
+            _warn(
+                f"The model has not seen the level of '{term.name}' at {rows.locate(unseen)}, so "
+                "its effects are drawn from the population."
+            )
+    return flags
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, ModelWarning, stacklevel=5)

@@ -44,9 +44,7 @@ class SampledPosterior(Posterior):
 
     @property
     def covariance_matrix(self) -> Array:
-        covariance = self._spread.T @ self._spread
-        infinite = self.tails.parameters[: len(covariance)] <= 2
-        return np.where(np.outer(infinite, infinite), np.copysign(np.inf, covariance), covariance)
+        return self.tails.of_covariance(self._spread.T @ self._spread)
 
     def linear(self, lines: Lines) -> Marginals:
         return self._line(lines, self.points)
@@ -60,8 +58,9 @@ class SampledPosterior(Posterior):
     def predictive(self, lines: Lines, weights: Array) -> tuple[Marginals, Marginals]:
         draws, family = self._equally_weighted, self.regression.family
         line = self._line(lines, draws)
-        values = family.quantile(self._noise_levels, line.values, draws, weights[:, None])
-        noise = family.variance(line.values, draws, weights[:, None]).mean(axis=1)
+        weights = draws.precision(lines, weights[:, None])
+        values = family.quantile(self._noise_levels, line.values, draws, weights)
+        noise = family.variance(line.values, draws, weights).mean(axis=1)
         moments = line.mean, np.sqrt(line.sd**2 + noise)
         return line, Empirical(values, None, self.tails.noise, moments)
 
@@ -77,11 +76,11 @@ class SampledPosterior(Posterior):
 
     def _line(self, lines: Lines, draws: Draws) -> Empirical:
         """Quantiles come from `draws`, and moments from all the points."""
-        mean = lines.fixed @ self._centre + lines.offset
-        sd = np.linalg.norm(lines.fixed @ self._spread.T, axis=1)
-        return Empirical(
-            draws.line(lines), draws.weights, self.tails.lines(lines.fixed), (mean, sd)
-        )
+        moments = None
+        if lines.effects is None:
+            sd = np.linalg.norm(lines.fixed @ self._spread.T, axis=1)
+            moments = lines.fixed @ self._centre + lines.offset, sd
+        return Empirical(draws.line(lines), draws.weights, self.tails.of_lines(lines), moments)
 
     @cached_property
     def _centre(self) -> Array:

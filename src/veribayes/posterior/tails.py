@@ -7,6 +7,7 @@ import numpy as np
 from veribayes.arrays import Array
 from veribayes.regression import scale_priors
 from veribayes.regression.design import blocks, stack
+from veribayes.regression.lines import Lines
 from veribayes.regression.reduction import unit_columns
 from veribayes.regression.regression import Regression
 
@@ -29,13 +30,41 @@ class Tails:
     @cached_property
     def parameters(self) -> Array:
         others = self._prior.parameters[len(self._flat) :]
-        indices = [self.noise if parameter.role == "noise" else np.inf for parameter in others]
+        tails = {"noise": self.noise}
+        indices = [self._sds.get(one.label, tails.get(one.role, np.inf)) for one in others]
         return np.append(self.lines(np.eye(len(self._flat))), indices)
+
+    @staticmethod
+    def moments(mean: Array, sd: Array, index: Array | float) -> tuple[Array, Array]:
+        """With nan for a mean, and inf for an sd, that does not exist."""
+        return np.where(index > 1, mean, np.nan), np.where(index > 2, sd, np.inf)
+
+    def of_covariance(self, covariance: Array) -> Array:
+        """The coefficients', with inf where it does not exist."""
+        infinite = self.parameters[: len(covariance)] <= 2
+        return np.where(np.outer(infinite, infinite), np.copysign(np.inf, covariance), covariance)
+
+    def of_lines(self, lines: Lines) -> Array:
+        index, widest = self.lines(lines.fixed), min(self._sds.values(), default=np.inf)
+        for loadings in lines.unseen.values():
+            index = np.where(loadings.any(axis=1), np.minimum(index, widest), index)
+        return index
+
+    @cached_property
+    def _sds(self) -> dict[str, float]:
+        """Each level makes a large sd less likely, but for one that a flat intercept uses up."""
+        return {
+            scale.parameter.label: block.levels
+            - self._flat.any()
+            + scale_priors.tail_index(scale.prior)
+            for block in self._prior.covariances
+            for scale in block.scales
+        }
 
     def lines(self, fixed: Array) -> Array:
         """For each linear combination of the coefficients."""
         free_to_grow = fixed[:, self._flat | self._prior.scaled_by_sigma].any(axis=1)
-        index = np.where(free_to_grow, self.noise, np.inf)
+        index = np.where(free_to_grow, min([self.noise, *self._sds.values()]), np.inf)
         family = self._regression.family.tail_index
         if family <= 2 and self._flat.any():
             directions = self._lone_directions

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from veribayes.arrays import Array
+from veribayes.config.analyses import PLAIN_ONLY
 from veribayes.errors import InputError
 from veribayes.posterior.base import Posterior
 from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
+from veribayes.tables.frames import Data
 
 
 class NoReference(InputError):
@@ -18,11 +20,14 @@ class NoReference(InputError):
 
 @dataclass(frozen=True)
 class Whitened:
-    """Scores of some draws. If the draws are right, each column is standard normal."""
+    """Scores of some draws. If the draws are right, each column is standard normal.
+
+    There may be fewer rows than draws, taken evenly from each chain.
+    """
 
     scores: Array
     product_mean: Array | float = 0.0
-    """What the product of each pair of columns should average."""
+    """What the product of each pair of the first columns should average. Later pairs average 0."""
     product_sd: Array | float = 1.0
     effective_points: float = np.inf
     """So many independent draws would be as precise as the reference is."""
@@ -78,3 +83,26 @@ class Reference(Posterior):
     def rounding_doubt(self) -> str | None:
         """A sentence, if rounding error may have reached both this posterior and a sampler."""
         return None
+
+    def update(self, more_rows: Data) -> "Reference":
+        """The posterior after further rows, under the same prior, constants and levels."""
+        raise InputError(f"`update` {PLAIN_ONLY} Fit all the rows together.")
+
+    def _doubt_about(self, draws: Draws, reduced: Array) -> str | None:
+        """A fault in reducing the rows would reach both sides, so the raw rows are asked too.
+
+        `reduced` is the log likelihood of these draws, by the reduced rows.
+        """
+        reduction, coefficients = self.regression.reduction, draws.coefficients
+        mismatch = np.abs(self.regression.log_likelihood(draws) - reduced).max()
+        cancelling = np.abs(coefficients) @ np.linalg.norm(reduction.predictors, axis=0)
+        residual = np.linalg.norm(
+            reduction.response - coefficients @ reduction.predictors.T, axis=1
+        )
+        rounding = (1e-16 * cancelling + 1e-13 * residual) * residual / draws["sigma"] ** 2
+        if mismatch <= 1e-3 + rounding.max():
+            return None
+        return (
+            f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so rounding "
+            "error may have reached both answers. Centre and scale the columns."
+        )

@@ -9,6 +9,7 @@ from veribayes.posterior.guide import Guide
 from veribayes.reference.base import Reference
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.gaussian.solver import GaussianSolver
 from veribayes.reference.rowwise import RowwiseSolver
 from veribayes.regression.regression import Regression
 
@@ -33,6 +34,8 @@ class Solver(Protocol):
 def solver_for(regression: Regression, interval: Interval) -> Solver:
     if regression.spec.exact:
         return ExactSolver(regression, interval)
+    if regression.spec.has_scales:
+        return GaussianSolver(regression, interval)
     return RowwiseSolver(regression, interval)
 
 

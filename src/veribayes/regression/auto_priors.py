@@ -19,6 +19,8 @@ class AutoPriors:
 
     def __init__(self, design: Design, reduction: Reduction) -> None:
         self._design, self._reduction = design, reduction
+        self.used = False
+        """Whether any prior has taken its scale from the data."""
 
     def coefficients(self) -> tuple[Array, Array]:
         """Their mean, and a root of their precision."""
@@ -36,10 +38,32 @@ class AutoPriors:
         mean_weight = self._reduction.total_weight / self._reduction.count
         return Exponential(rate=1 / (sd * np.sqrt(mean_weight)))
 
+    def sd(self, column_size: float = 1.0) -> Exponential:
+        """For the sd of effects whose column has this root mean square."""
+        return Exponential(rate=column_size / self.response_sd)
+
+    def height(self, slopes: Array) -> tuple[float, Array]:
+        """The intercept's mean and row of the root that put `auto` on the line at the means."""
+        means = self._moments[0]
+        return means[-1] - means[1:-1] @ slopes[1:], means[:-1] / (AUTO_WIDTH * self.response_sd)
+
+    def column_sds(self, chosen: Array) -> Array:
+        """Of the columns that a mask keeps."""
+        means, spread = self._moments
+        sds = np.linalg.norm(spread[:, :-1], axis=0)
+        if (constant := chosen & (sds <= 1e-12 * np.abs(means[:-1]))).any():
+            name = self._design.terms[constant.argmax()]
+            raise InputError(
+                f"'{name}' is the same in every row, so `ridge` cannot standardise it."
+            )
+        return np.asarray(sds[chosen])
+
     @cached_property
     def response_sd(self) -> float:
+        self.used, design = True, self._design
+        response = design.response if design.offset is None else design.response - design.offset
         sd = np.linalg.norm(self._moments[1][:, -1])
-        if (sd if self._constant is None else np.ptp(self._design.response)) == 0:
+        if (sd if self._constant is None else np.ptp(response)) == 0:
             raise InputError(
                 f"'{self._design.response_name}' is the same in every row, so `auto` priors can "
                 "take no scale from it. Write priors for the coefficients and for sigma."
@@ -59,12 +83,15 @@ class AutoPriors:
         count, triangle = self._reduction.count, self._reduction.triangle
         if count < 2:
             raise InputError(f"`auto` priors take their scale from two or more rows. {_WRITE_ONE}")
-        means = np.zeros(len(triangle))
+        root = triangle / np.sqrt(self._reduction.total_weight * (count - 1) / count)
+        if self._design.right.has_intercept:  # the rows under the first are already centred
+            return root[0] * (1 / root[0, 0]), root[1:]
+        means = np.zeros(len(root))
         if self._constant is not None:
-            ones = self._reduction.predictors @ self._constant
-            means = ones @ triangle / (ones @ ones)
-            triangle = triangle - np.outer(ones, means)
-        return means, triangle / np.sqrt(self._reduction.total_weight * (count - 1) / count)
+            ones = root[:, :-1] @ self._constant
+            means = ones @ root / (ones @ ones)
+            root = root - np.outer(ones, means)
+        return means, root
 
 
 def _why_singular(design: Design, reduction: Reduction) -> str:

@@ -1,7 +1,7 @@
 """The rows of a regression, as numbers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,11 +11,14 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.config.analyses import ModelSpec
 from veribayes.errors import InputError, listing
+from veribayes.regression.effects import EffectTerm, Grouping, learn_effects, size_of
 from veribayes.regression.encoder import Encoder
-from veribayes.regression.formula import Formula
+from veribayes.regression.formula import Formula, Term
 from veribayes.regression.formula.comparisons import DATE_ORIGIN
 from veribayes.regression.formula.names import UnknownColumn
-from veribayes.regression.rows import Condition, complete_rows, select, take_columns
+from veribayes.regression.rows import Condition, complete_rows, find_gaps, select, take_columns
+from veribayes.regression.series import Series
+from veribayes.regression.spread import Spread
 from veribayes.tables import columns, origin
 
 BLOCK_ROWS = 2048  # a block stays in the processor's cache
@@ -37,17 +40,26 @@ class Design:
     """Warnings about the data, such as dropped rows."""
     rows_selected: int
     """The number of rows before any were dropped for missing values."""
+    effects: tuple[EffectTerm, ...] = ()
+    offsets: Encoder | None = None
+    offset: Array | None = None
+    """Added to the line, with a coefficient of 1."""
+    spread: Spread | None = None
+    series: Series | None = None
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Design":
-        formula = Formula.parse(spec.formula, frame, [spec.weights] if spec.weights else [])
+        formula = Formula.parse(spec.formula, frame, _reserved(spec))
         if formula.response is None or not formula.response.columns:
             raise InputError(
                 f"The formula '{spec.formula}' needs one response on its left, as in y ~ x."
             )
-        _refuse_unsupported(formula)
+        formulas, ar1 = [formula], spec.likelihood.ar1
+        if spec.likelihood.spread is not None:
+            formulas.append(Spread.parse(spec.likelihood.spread, frame, formula.response.columns))
         selected, undecided = select(frame, spec.where, spec.rows)
-        table, notes = _usable(spec, formula, selected, formula.labels)
+        whole = _columns_used(spec, formulas, selected)
+        table, dropped = complete_rows(whole, spec.missing)
         for name, role in formula.response.uses():
             if role != "label" and table[name].dtype.kind not in "biufM":
                 raise InputError(
@@ -61,9 +73,46 @@ class Design:
         if not values:
             raise InputError(f"The right side of '{spec.formula}' gives no design column.")
         response = responses[0].astype(float, copy=False)
-        notes += undecided + _level_notes(right)
+        notes = [*origin.notes(frame), *dropped, *undecided, *_level_notes(right)]
         weights = weights_of(table, spec)
-        return cls(spec, left, right, table, values, response, weights, notes, len(selected))
+        design = cls(spec, left, right, table, values, response, weights, notes, len(selected))
+        offsets, offset = _learn_offsets(formula, table)
+        spread = Spread.learn(formulas[1], table) if formulas[1:] else None
+        series = None
+        if ar1:
+            by = None if ar1.by is None else whole[ar1.by]
+            series = Series.learn(ar1, table, ~find_gaps(whole)[0], by)
+        effects = learn_effects(formula, table)
+        return replace(
+            design, effects=effects, offsets=offsets, offset=offset, spread=spread, series=series
+        )
+
+    def at(self, table: pd.DataFrame, factors: Collection[str] | None = None) -> "Design":
+        """Other rows, typed and complete, without their response.
+
+        Only the grouping `factors` have effects: by default, all that the table has. Without its
+        columns, the noise's `spread` is unknown.
+        """
+        columns, present = self.right.encode(table), set(table.columns)
+        counted = present if factors is None else set(factors)
+        effects = tuple(
+            term.absent(len(table))
+            if isinstance(term, Grouping) and not counted >= set(term.factors)
+            else term.at(table)
+            for term in self.effects
+        )
+        knows_spread = self.spread and present >= set(self.spread.encoder.variables)
+        return replace(
+            self,
+            table=table,
+            columns=columns,
+            response=np.full(len(table), np.nan),
+            weights=weights_of(table, self.spec) if self.spec.weights in present else None,
+            effects=effects,
+            offset=stack(self.offsets.encode(table)).sum(axis=1) if self.offsets else None,
+            spread=self.spread.at(table) if self.spread and knows_spread else None,
+            series=None,
+        )
 
     def encode(self, frame: pd.DataFrame) -> "Design":
         """Further observed rows, under the training constants and levels.
@@ -83,15 +132,11 @@ class Design:
         if not len(frame):
             return replace(self.take(slice(0)), notes=undecided)
         labels = {*self.left.levels, *self.right.levels}
-        table, notes = _usable(self.spec, self.right.formula, frame, labels)
-        return replace(
-            self,
-            table=table,
-            columns=self.right.encode(table),
-            response=self.left.encode(table)[0].astype(float),
-            weights=weights_of(table, self.spec),
-            notes=notes + undecided,
-        )
+        whole = _columns_used(self.spec, [self.right.formula], frame, labels)
+        table, dropped = complete_rows(whole, self.spec.missing)
+        response = self.left.encode(table)[0].astype(float)
+        notes = [*origin.notes(frame), *dropped, *undecided]
+        return replace(self.at(table), response=response, notes=notes)
 
     def __len__(self) -> int:
         return len(self.response)
@@ -102,11 +147,6 @@ class Design:
         return self.right.names
 
     @property
-    def variables(self) -> list[str]:
-        """The table's columns that the population's line depends on."""
-        return self.right.variables
-
-    @property
     def response_name(self) -> str:
         return self.left.names[0]
 
@@ -114,7 +154,31 @@ class Design:
     def conventions(self) -> list[str]:
         """What a reader needs to know to interpret the coefficients."""
         dates = sorted(self.left.dates | self.right.dates)
-        return [f"'{name}' is counted in days from {DATE_ORIGIN}." for name in dates]
+        found = [f"'{name}' is counted in days from {DATE_ORIGIN}." for name in dates]
+        return found + ([f"One step of `ar1` is {self.series.step}."] if self.series else [])
+
+    @property
+    def effect_count(self) -> int:
+        return sum(map(size_of, self.effects))
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        return [term for term in self.effects if isinstance(term, Grouping)]
+
+    @property
+    def variables(self) -> list[str]:
+        """The table's columns that the line needs, beside the grouping factors."""
+        parts = [self.right, *self.effects, *filter(None, [self.offsets])]
+        return list(dict.fromkeys(name for part in parts for name in part.variables))
+
+    @property
+    def labels(self) -> set[str]:
+        """The table's columns that are read as categories."""
+        encoders = [self.right, *(one for term in self.groupings for one in term.encoders)]
+        encoders += [self.spread.encoder] if self.spread else []
+        factors = {name for term in self.groupings for name in term.factors}
+        numbers = {name for one in encoders for name in one.variables if name not in one.levels}
+        return {name for one in encoders for name in one.levels}.union(factors) - numbers
 
     def take(self, rows: Any) -> "Design":
         """The rows at a slice, a mask or positions."""
@@ -124,11 +188,20 @@ class Design:
             columns=[column[rows] for column in self.columns],
             response=self.response[rows],
             weights=None if self.weights is None else self.weights[rows],
+            effects=tuple(term.take(rows) for term in self.effects),
+            offset=None if self.offset is None else self.offset[rows],
+            spread=self.spread and self.spread.take(rows),
+            series=self.series and self.series.take(rows),
         )
 
     def matrix(self, rows: Any = slice(None)) -> Array:
-        """The rows of [X y], each times the root of its weight, so that all have noise sigma."""
+        """The rows of [X y], each times the root of its weight, so that all have noise sigma.
+
+        Any offset is taken off y.
+        """
         block = stack([*self.columns, self.response], rows)
+        if self.offset is not None:
+            block[:, -1] -= self.offset[rows]
         if self.weights is not None:
             block *= np.sqrt(self.weights[rows])[:, None]
         return block
@@ -162,6 +235,7 @@ def concatenate(parts: Sequence[Design]) -> Design:
         columns=[np.concatenate(same) for same in zip(*(p.columns for p in parts), strict=True)],
         response=np.concatenate([part.response for part in parts]),
         weights=weights_of(table, first.spec),
+        offset=np.concatenate([part.offset for part in parts]) if first.offsets else None,
     )
 
 
@@ -189,23 +263,30 @@ def weights_of(table: pd.DataFrame, spec: ModelSpec) -> Array | None:
     return weights
 
 
-def _refuse_unsupported(formula: Formula) -> None:
-    for present, kind, remedy in [
-        (formula.groups, "Group effects such as (1 | site)", "Add the group as a term: + site."),
-        (formula.smooths, "Smooth terms such as s(x)", "Use a spline, such as bs(x, df=5)."),
-        (formula.offsets, "Offsets", "Subtract the offset on the left side: y - t ~ x."),
-    ]:
-        if present:
-            raise InputError(f"{kind} are not supported: {formula.text}. {remedy}")
+def _reserved(spec: ModelSpec) -> list[str]:
+    """The columns that keys beside the formula name."""
+    ar1 = spec.likelihood.ar1
+    return [name for name in (spec.weights, *((ar1.time, ar1.by) if ar1 else ())) if name]
 
 
-def _usable(
-    spec: ModelSpec, formula: Formula, frame: pd.DataFrame, labels: set[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    names = [*formula.variables, *([spec.weights] if spec.weights else [])]
-    table = take_columns(frame, names, labels)
-    table, dropped = complete_rows(table, spec.missing)
-    return table, [*origin.notes(frame), *dropped]
+def _columns_used(
+    spec: ModelSpec, formulas: list[Formula], frame: pd.DataFrame, labels: set[str] | None = None
+) -> pd.DataFrame:
+    names = [name for formula in formulas for name in formula.variables]
+    if labels is None:
+        ar1 = spec.likelihood.ar1
+        valued = {name for one in formulas for name in one.variables if name not in one.labels}
+        labels = {*names, (ar1 and ar1.by) or ""} - valued - {spec.weights, ar1 and ar1.time}
+    return take_columns(frame, [*names, *_reserved(spec)], labels)
+
+
+def _learn_offsets(formula: Formula, table: pd.DataFrame) -> tuple[Encoder | None, Array | None]:
+    if not formula.offsets:
+        return None, None
+    encoder, values = Encoder.learn(formula, tuple(map(Term.of, formula.offsets)), table)
+    if len(values) != len(formula.offsets) or encoder.coding.levels:
+        raise InputError("offset() needs one column of numbers.")
+    return encoder, stack(values).sum(axis=1)
 
 
 def _level_notes(encoder: Encoder) -> list[str]:

@@ -1,6 +1,7 @@
 """Values of a model's parameters, from a sampler, a reference or the prior."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ class Draws:
     chains: int = 1
     weights: Array | None = None
     """They sum to 1. None if the draws count equally."""
+    effects: Array | None = None
+    """As (draw, effect), if the model has any."""
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -40,7 +43,21 @@ class Draws:
     def line(self, lines: Lines) -> Array:
         """As (line, draw)."""
         values = lines.fixed @ self.coefficients.T
+        if lines.effects is not None:
+            values += lines.effects @ self._effects_by_row
+        for index, block in enumerate(self.prior.covariances):
+            if block.term in lines.unseen:
+                # A fixed seed, so that no row's answer depends on the other rows.
+                random = np.random.default_rng(index)
+                scores = random.standard_normal((len(self), len(block.scales)))
+                values += lines.unseen[block.term] @ np.matvec(self[block.name], scores).T
         return np.asarray(values + lines.offset[:, None] if lines.offset.any() else values)
+
+    def precision(self, lines: Lines, weights: Array) -> Array:
+        """A column of rows' weights, as the noise's `spread` changes them at each draw."""
+        if lines.spread is None:
+            return weights
+        return np.asarray(weights * np.exp(-2 * lines.spread @ self["spread"].T))
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns, columns=self.prior.labels, copy=False)
@@ -50,8 +67,16 @@ class Draws:
 
     def take(self, positions: Any, chains: int = 1) -> "Draws":
         """Some of the draws, without their weights."""
-        return replace(self, columns=self.columns[positions], chains=chains, weights=None)
+        effects = None if self.effects is None else self.effects[positions]
+        return Draws(self.prior, self.columns[positions], chains, effects=effects)
 
     def typical(self) -> "Draws":
-        """A single draw at the parameters' medians."""
-        return Draws(self.prior, np.median(self.columns, axis=0, keepdims=True))
+        """A single draw, at the medians. Effects are at their means, which add up rightly."""
+        effects = None if self.effects is None else self.effects.mean(axis=0, keepdims=True)
+        return Draws(self.prior, np.median(self.columns, axis=0, keepdims=True), effects=effects)
+
+    @cached_property
+    def _effects_by_row(self) -> Array:
+        """SciPy would otherwise copy them for each product."""
+        assert self.effects is not None
+        return np.ascontiguousarray(self.effects.T)

@@ -13,10 +13,10 @@ from veribayes.config.priors import Flat, InverseGamma, Jeffreys, Known
 from veribayes.regression import scale_priors
 from veribayes.regression.scale_priors import ScalePrior
 
-type Role = Literal["intercept", "slope", "noise", "shape"]
-type Support = Literal["real", "positive"]
+type Role = Literal["intercept", "slope", "noise", "shape", "sd", "correlation", "spread"]
+type Support = Literal["real", "positive", "correlation"]
 
-RANGES = {"real": (-np.inf, np.inf), "positive": (0, np.inf)}
+RANGES = {"real": (-np.inf, np.inf), "positive": (0, np.inf), "correlation": (-1, 1)}
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Block(Protocol):
 class Coefficients:
     """Some are flat. For the rest, `root @ (coefficients - mean)` is N(0, I).
 
-    `root` is upper triangular.
+    `root` is upper triangular. In its `scaled` rows, the sd is not 1 but the block `unit`'s value.
     """
 
     terms: list[str]
@@ -101,8 +101,8 @@ class Coefficients:
     mean: Array
     root: Array
     has_intercept: bool
-    unit: str = ""
-    """What multiplies each prior sd, in words."""
+    unit: str | None = None
+    scaled: Array | bool = False
     name = "coef"
     symbol = "β"
     key = "coefficients"
@@ -158,25 +158,56 @@ class Coefficients:
 
     unconstrain = value = constrain
 
+    def widths(self, unit: Array | float) -> Array:
+        """The sd in each row of `root`, for each value of the unit."""
+        return np.where(self.scaled, np.asarray(unit)[..., None], np.ones(len(self.root)))
+
     def log_density(self, free: Array, unit: Array | float = 1.0) -> Array:
-        squares = (((free[:, ~self.flat] - self.mean) @ self.root.T) ** 2).sum(axis=1)
-        constant = self.log_determinant - len(self.root) * np.log(unit * np.sqrt(2 * np.pi))
-        return np.asarray(constant - squares / unit / unit / 2)
+        widths = self.widths(unit)
+        scores = (free[:, ~self.flat] - self.mean) @ self.root.T / widths
+        each = scores**2 / 2 + np.log(widths * np.sqrt(2 * np.pi))
+        return np.asarray(self.log_determinant - each.sum(axis=1))
 
     def sample(self, random: np.random.Generator, size: int, unit: Array | float = 1.0) -> Array:
-        spread = random.standard_normal((size, len(self.terms))) @ self.covariance_root.T
-        return np.asarray(self.mean + spread * np.asarray(unit)[..., None])
+        scores = random.standard_normal((size, len(self.terms))) * self.widths(unit)
+        return np.asarray(self.mean + scores @ self.covariance_root.T)
 
     def widened(self, factor: float) -> Self | None:
-        return None if self.flat.all() else replace(self, root=self.root / factor)
+        # A ridge's width is estimated, and its own prior is varied instead.
+        fixed = ~np.broadcast_to(self.scaled & (self.unit == "ridge"), len(self.root))
+        wider = replace(self, root=self.root / np.where(fixed, factor, 1)[:, None])
+        return wider if fixed.any() else None
 
     def statements(self) -> list[Statement]:
-        texts = (
-            "Flat" if flat else f"Normal(mean {mean:.4g}, sd {sd:.4g}{self.unit})"
-            for flat, mean, sd in zip(self.flat, *self.marginals(), strict=True)
-        )
+        texts = []
+        for family, mean, sd in zip(self.families, *self.marginals(), strict=True):
+            unit = " × σ" if self.unit == "sigma" else " × sd(ridge)" if family == "ridge" else ""
+            texts.append(
+                "Flat" if family == "flat" else f"Normal(mean {mean:.4g}, sd {sd:.4g}{unit})"
+            )
+        if self.unit == "ridge" and self.has_intercept and self.families[0] == "auto":
+            height, sd = self.root[0] @ self.mean / self.root[0, 0], 1 / self.root[0, 0]
+            texts[0] = f"Normal(mean {height:.4g}, sd {sd:.4g}) at the predictors' means"
         pairs = zip(self.parameters, texts, strict=True)
         return [Statement(one.label, one.name, text) for one, text in pairs]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpreadSlopes(Coefficients):
+    """The slopes of the log of the noise's sd."""
+
+    centres: Array
+    sds: Array
+    """With `centres`, the moments of their columns."""
+    name = key = "spread"
+    symbol = "γ"
+    subject = "the prior of the noise's spread"
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        names = [f"spread({readable(term)})" for term in self.terms]
+        pairs = zip(self.terms, names, strict=True)
+        return [Parameter(self.name, term, "spread", "real", name, name) for term, name in pairs]
 
 
 @dataclass(frozen=True)
@@ -187,12 +218,19 @@ class Scale:
     symbol: str
     role: Role
     prior: ScalePrior
+    entry: str | None = None
+    """Its place among the sds, if it is one of them."""
 
     @cached_property
+    def parameter(self) -> Parameter:
+        variable, name = (
+            (self.name, self.symbol) if self.entry is None else ("sd", f"sd({self.entry})")
+        )
+        return Parameter(variable, self.entry, self.role, "positive", name, name)
+
+    @property
     def parameters(self) -> list[Parameter]:
-        if self.known:
-            return []
-        return [Parameter(self.name, None, self.role, "positive", self.symbol, self.symbol)]
+        return [] if self.known else [self.parameter]
 
     @property
     def key(self) -> str:
@@ -200,7 +238,7 @@ class Scale:
 
     @property
     def subject(self) -> str:
-        return f"{self.name}'s prior"
+        return f"{self.parameter.label}'s prior"
 
     @property
     def known(self) -> float | None:
@@ -245,7 +283,9 @@ class Scale:
         numbers = ", ".join(f"{name} {value:.4g}" for name, value in settings.items())
         text = type(self.prior).__name__ + (f"({numbers})" if numbers else "")
         power = "²" if isinstance(self.prior, InverseGamma) else ""
-        return [Statement(self.name + power, self.symbol + power, text, self.known)]
+        return [
+            Statement(self.parameter.label + power, self.parameter.name + power, text, self.known)
+        ]
 
 
 def readable(column: str) -> str:

@@ -1,6 +1,5 @@
-"""A prior as the user wrote it, resolved to numbers once for every engine, update and study."""
+"""Every parameter of a model, with its prior in numbers."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,13 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.config.priors import Auto, Flat, Normal, PriorSpec
-from veribayes.errors import InputError, did_you_mean
-from veribayes.regression.auto_priors import AutoPriors
-from veribayes.regression.design import Design
-from veribayes.regression.families import Family
-from veribayes.regression.parameters import RANGES, Block, Coefficients, Parameter, Scale, Statement
-from veribayes.regression.reduction import Reduction
+from veribayes.regression.covariances import Covariance
+from veribayes.regression.parameters import (
+    RANGES,
+    Block,
+    Coefficients,
+    Parameter,
+    Scale,
+    SpreadSlopes,
+    Statement,
+)
 from veribayes.regression.scale_priors import ScalePrior
 
 
@@ -24,10 +26,23 @@ class Prior:
 
     coefficients: Coefficients
     others: tuple[Block, ...]
-    scaled_by_sigma: bool
-    """Whether sigma multiplies each coefficient's prior sd."""
     from_data: bool
     """Whether any part is `auto`."""
+    sigma_at_means: bool = False
+    """With `spread`: whether sigma's prior is that of the noise at those columns' means."""
+
+    @property
+    def scaled_by_sigma(self) -> bool:
+        return self.coefficients.unit == "sigma"
+
+    @cached_property
+    def covariances(self) -> list[Covariance]:
+        """One for each of the design's `effects`."""
+        return [block for block in self.others if isinstance(block, Covariance)]
+
+    @cached_property
+    def spread(self) -> SpreadSlopes | None:
+        return next((block for block in self.others if isinstance(block, SpreadSlopes)), None)
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -81,24 +96,49 @@ class Prior:
         """Sigma in each row of `columns`, or 1 for a family without it."""
         return self.value(self.noise.name, columns) if self.noise else np.ones(len(columns))
 
+    def unit(self, columns: Array) -> Array | float:
+        """What scales the coefficients' prior, if anything does."""
+        return self.value(self.coefficients.unit, columns) if self.coefficients.unit else 1.0
+
+    @cached_property
+    def shear(self) -> Array:
+        """A free sigma is the noise at the `spread` columns' means, so as not to lean on them.
+
+        `free @ shear` has the log of the printed sigma in its place.
+        """
+        shear = np.eye(len(self.parameters))
+        if self.spread and self.noise and self.noise.parameters:
+            sigma = self.places[self.noise.name][1]
+            shear[self.places[self.spread.name][1], sigma] = -self.spread.centres[:, None]
+        return shear
+
     def constrain(self, free: Array) -> Array:
+        free = free @ self.shear if self.spread else free
         return np.hstack([block.constrain(part) for block, part in self._split(free)])
 
     def unconstrain(self, columns: Array) -> Array:
-        return np.hstack([block.unconstrain(part) for block, part in self._split(columns)])
+        free = np.hstack([block.unconstrain(part) for block, part in self._split(columns)])
+        return free @ np.linalg.inv(self.shear) if self.spread else free
 
     def log_density(self, free: Array) -> Array:
-        (_, coefficients), *others = self._split(free)
-        unit = self.noise_scale(self.constrain(free)) if self.scaled_by_sigma else 1.0
-        total = self.coefficients.log_density(coefficients, unit)
-        return np.asarray(total + sum(block.log_density(part) for block, part in others))
+        unit = self.unit(self.constrain(free)) if self.coefficients.unit else 1.0
+        coefficients = self.coefficients.log_density(free[:, : len(self.terms)], unit)
+        return coefficients + self.log_density_of_others(free)
+
+    def log_density_of_others(self, free: Array) -> Array:
+        """Of all but the coefficients."""
+        free = free @ self.shear if self.spread and not self.sigma_at_means else free
+        _, *others = self._split(free)
+        return np.asarray(sum((block.log_density(part) for block, part in others), 0.0))
 
     def sample(self, random: np.random.Generator, size: int) -> Array:
         columns = np.zeros((size, len(self.parameters)))
         for block in self.others:
             columns[:, self.places[block.name][1]] = block.sample(random, size)
-        unit = self.noise_scale(columns) if self.scaled_by_sigma else 1.0
-        columns[:, : len(self.terms)] = self.coefficients.sample(random, size, unit)
+        if self.spread and self.noise and self.sigma_at_means:
+            tilt = self.value(self.spread.name, columns) @ self.spread.centres
+            columns[:, self.places[self.noise.name][1]] *= np.exp(-tilt)[:, None]
+        columns[:, : len(self.terms)] = self.coefficients.sample(random, size, self.unit(columns))
         return columns
 
     def impossible(self, columns: Array) -> list[str]:
@@ -119,56 +159,3 @@ class Prior:
 
     def _split(self, values: Array) -> Iterator[tuple[Block, Array]]:
         return ((block, values[:, place]) for block, place in self.places.values())
-
-
-def resolve_prior(spec: PriorSpec, design: Design, reduction: Reduction, family: Family) -> Prior:
-    chosen, automatic = _by_column(spec, design), AutoPriors(design, reduction)
-    auto = np.array([isinstance(prior, Auto) for prior in chosen])
-    proper = np.array([not isinstance(prior, Flat) for prior in chosen])
-    from_data = bool(auto.any()) or isinstance(spec.sigma, Auto)
-    if spec.scaled_by_sigma and from_data:
-        raise InputError(
-            "`scaled_by_sigma` needs written priors, not `auto`, for sigma and every coefficient."
-        )
-    mean = np.array([prior.mean if isinstance(prior, Normal) else 0.0 for prior in chosen])
-    root = np.diag([1 / prior.width if isinstance(prior, Normal) else 0.0 for prior in chosen])
-    if auto.any():
-        auto_mean, auto_root = automatic.coefficients()
-        mean[auto] = auto_mean[auto]
-        # Eliminating the other columns first leaves the precision of this block's marginal.
-        others = (~auto).sum()
-        marginal = np.linalg.qr(auto_root[:, np.argsort(auto, kind="stable")], mode="r")
-        root[np.ix_(auto, auto)] = marginal[others:, others:]
-    coefficients = Coefficients(
-        design.terms,
-        [prior.family for prior in chosen],
-        mean[proper],
-        root[np.ix_(proper, proper)],
-        design.right.has_intercept,
-        unit=" × σ" if spec.scaled_by_sigma else "",
-    )
-    return Prior(coefficients, family.blocks(spec, automatic), spec.scaled_by_sigma, from_data)
-
-
-def _by_column(spec: PriorSpec, design: Design) -> list[Auto | Normal | Flat]:
-    own = {name: [index] for index, name in enumerate(design.terms)}
-    targets = design.right.terms | own
-    loosely = {_spelling(name): name for name in targets}
-    named = {}
-    for key, prior in spec.terms.items():
-        name = key if key in targets else loosely.get(_spelling(key))
-        if name is None:
-            raise InputError(
-                f"prior.terms.{key}: the model has no such term or design column. "
-                f"{did_you_mean(key, set(targets) - {'1'})}"
-            )
-        named[name] = prior
-    chosen = [spec.coefficients] * len(own)
-    for name in sorted(named, key=own.__contains__):  # a column's own prior comes last, and wins
-        for index in targets[name]:
-            chosen[index] = named[name]
-    return chosen
-
-
-def _spelling(term: str) -> str:
-    return ":".join(sorted(re.sub(r"[\s`'\"]", "", term).split(":")))

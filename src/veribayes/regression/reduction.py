@@ -84,7 +84,7 @@ def constant_combination(design: Design, reduction: Reduction) -> Array | None:
     """
     if design.right.has_intercept:
         return np.eye(1, len(design.terms)).ravel()
-    level = Reduction.of(replace(design, response=np.ones(len(design))))
+    level = Reduction.of(replace(design, response=np.ones(len(design)), offset=None))
     unit = unit_columns(level.predictors)
     solution = np.linalg.lstsq(unit, level.response, rcond=RANK_TOLERANCE)[0]
     # With no more rows than columns, any design can make a constant.

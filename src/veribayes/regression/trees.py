@@ -7,12 +7,15 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.errors import InputError, listing
+from veribayes.regression.design import Design
 from veribayes.regression.draws import Draws
+from veribayes.regression.effects import effect_labels
 from veribayes.regression.priors import Prior
 
 if TYPE_CHECKING:
     import xarray as xr
 
+EFFECTS = "effect"
 _AXES = ("chain", "draw")
 
 
@@ -44,36 +47,45 @@ def to_dataset(draws: Draws) -> "xr.Dataset":
 
 
 def to_tree(
-    draws: Draws, formula: str, statistics: Mapping[str, Array] | None = None
+    draws: Draws, design: Design, statistics: Mapping[str, Array] | None = None
 ) -> "xr.DataTree":
-    """It holds only parameters, so it does not grow with the rows."""
+    """It holds only parameters and level effects, so it does not grow with the rows."""
     import xarray as xr
 
     posterior = to_dataset(draws)
+    if draws.effects is not None:
+        posterior.coords[dimension(EFFECTS)] = effect_labels(design.effects)
+        posterior[EFFECTS] = ((*_AXES, dimension(EFFECTS)), draws.by_chain(draws.effects))
     statistics = statistics or {"diverging": draws.by_chain(np.zeros(len(draws), dtype=bool))}
     sample_stats = xr.Dataset(
         {name: (_AXES, values) for name, values in statistics.items()},
         {axis: posterior[axis] for axis in _AXES},
     )
     tree = xr.DataTree.from_dict({"posterior": posterior, "sample_stats": sample_stats})
-    tree.attrs["formula"] = formula
+    tree.attrs["formula"] = design.spec.formula
     return tree
 
 
-def from_tree(tree: Any, prior: Prior, formula: str) -> Draws:
+def from_tree(tree: Any, prior: Prior, design: Design) -> Draws:
     """Read any sampler's `posterior` group, matching the entries of vectors by label."""
+    formula = design.spec.formula
     recorded = getattr(tree, "attrs", {}).get("formula", formula)
     if "".join(recorded.split()) != "".join(formula.split()):
         raise InputError(f"These draws are of {recorded}, but the model is {formula}.")
     posterior, needed = getattr(tree, "posterior", tree), variables(prior)
-    if absent := [name for name in needed if name not in getattr(posterior, "data_vars", ())]:
+    names = [*needed, *[EFFECTS] * bool(design.effects)]
+    if absent := [name for name in names if name not in getattr(posterior, "data_vars", ())]:
         raise InputError(f"The draws need a `posterior` group with {listing(absent)}.")
     parts = {name: _entries(posterior[name], list(entries)) for name, entries in needed.items()}
     chains, length = next(iter(parts.values())).shape[:2]
     columns = np.empty((chains, length, len(prior.parameters)))
     for name, entries in needed.items():
         columns[..., list(entries.values())] = parts[name]
-    return Draws(prior, columns.reshape(chains * length, -1), chains)
+    effects = None
+    if design.effects:
+        effects = _entries(posterior[EFFECTS], effect_labels(design.effects))
+        effects = effects.reshape(chains * length, -1).astype(float, copy=False)
+    return Draws(prior, columns.reshape(chains * length, -1), chains, effects=effects)
 
 
 def _entries(variable: Any, entries: list[Any]) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize
 
 from veribayes.arrays import Array
-from veribayes.posterior.guide import Guide
+from veribayes.posterior.guide import Directions, Guide
 
 _KNOTS = np.linspace(-3.5, 3.5, 15)
 _SHARPNESS = 5.0
@@ -32,41 +32,18 @@ class Coordinates:
     fixed_prior_gain: Any
     prior_gain_per_sigma: Any
     """With the previous field, how each direction's prior weighs against its `gain`."""
-    mixing: Any
-    """Takes independent scores of the scalars to correlated ones."""
-    warp: Any
-    """For each scalar, the weights of a constant, a line and a softplus at each knot."""
 
     @classmethod
-    def unchanged(cls, coefficients: int, scalars: int) -> "Coordinates":
-        """The textbook's own: the coefficients, and the logs of the scales."""
-        zero, warp = np.zeros(coefficients), np.tile(_UNBENT, (scalars, 1))
-        return cls(zero, np.eye(coefficients), zero, zero, zero, zero + 1, np.eye(scalars), warp)
+    def unchanged(cls, size: int) -> "Coordinates":
+        """The textbook's own: the coefficients themselves."""
+        zero = np.zeros(size)
+        return cls(zero, np.eye(size), zero, zero, zero, zero + 1)
 
     @classmethod
-    def guided(cls, guide: Guide, estimated: Array) -> "Coordinates":
-        """`estimated` is a mask over the scalars."""
-        mixing, warp = np.eye(len(estimated)), np.tile(_UNBENT, (len(estimated), 1))
-        mixing[np.ix_(estimated, estimated)] = np.linalg.cholesky(guide.correlation)
-        for index, quantiles in zip(np.flatnonzero(estimated), guide.quantiles, strict=True):
-            warp[index] = _warp(guide.scores, quantiles)
-        directions = guide.directions
-        normal = 1.0 * ~directions.flat
-        return cls(
-            directions.offset,
-            directions.basis,
-            directions.gain,
-            directions.signal,
-            normal * directions.scaled,
-            normal * (not directions.scaled),
-            mixing,
-            warp,
-        )
-
-    def scalars(self, xp: Any, position: Any) -> tuple[Any, Any]:
-        """The scalars on the whole real line, and their log Jacobian up to a constant."""
-        values, slopes = self._bent(xp, (position[..., None, :] * self.mixing).sum(axis=-1))
-        return values, xp.log(slopes).sum(axis=-1)
+    def guided(cls, directions: Directions) -> "Coordinates":
+        normal, scaled = 1.0 * ~directions.flat, directions.scaled
+        fields = (directions.offset, directions.basis, directions.gain, directions.signal)
+        return cls(*fields, normal * scaled, normal * (not scaled))
 
     def coefficients(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
         """The coefficients, and their log Jacobian up to a constant."""
@@ -76,17 +53,39 @@ class Coordinates:
         directions = (self.gain * self.signal / total + sigma * position) / total
         return self.offset + directions @ self.basis.T, xp.log(sigma / total).sum(axis=-1)
 
-    def position_of_scalars(self, scalars: Array) -> Array:
-        scores = np.linspace(-200, 200, 4001)
-        curves = self._bent(np, scores[:, None])[0].T
-        mixed = [
-            np.interp(value, curve, scores) for value, curve in zip(scalars, curves, strict=True)
-        ]
-        return np.linalg.solve(self.mixing, mixed)
-
-    def position_of_coefficients(self, coefficients: Array, sigma: Array) -> Array:
+    def position_of(self, coefficients: Array, sigma: Array) -> Array:
         origin, *axes = self.coefficients(np, np.eye(len(self.gain) + 1)[:, 1:], sigma)[0]
         return np.linalg.solve((axes - origin).T, coefficients - origin)
+
+
+@dataclass(frozen=True)
+class Warps:
+    """The same for the scalars: the scales, shapes and correlations."""
+
+    mixing: Any
+    """Takes independent scores to correlated ones."""
+    warp: Any
+    """For each scalar, the weights of a constant, a line and a softplus at each knot."""
+
+    @classmethod
+    def guided(cls, guide: Guide | None, estimated: Array) -> "Warps":
+        """`estimated` is a mask over the scalars. With no guide, nothing is changed."""
+        mixing, warp = np.eye(len(estimated)), np.tile(_UNBENT, (len(estimated), 1))
+        if guide:
+            mixing[np.ix_(estimated, estimated)] = np.linalg.cholesky(guide.correlation)
+            for index, quantiles in zip(np.flatnonzero(estimated), guide.quantiles, strict=True):
+                warp[index] = _warp(guide.scores, quantiles)
+        return cls(mixing, warp)
+
+    def scalars(self, xp: Any, position: Any) -> tuple[Any, Any]:
+        """The scalars on the whole real line, and their log Jacobian up to a constant."""
+        values, slopes = self._bent(xp, (position[..., None, :] * self.mixing).sum(axis=-1))
+        return values, xp.log(slopes).sum(axis=-1)
+
+    def position_of(self, scalars: Array) -> Array:
+        scores = np.linspace(-200, 200, 4001)
+        curves = zip(scalars, self._bent(np, scores[:, None])[0].T, strict=True)
+        return np.linalg.solve(self.mixing, [np.interp(at, curve, scores) for at, curve in curves])
 
     def _bent(self, xp: Any, scores: Any) -> tuple[Any, Any]:
         bends, slopes = _hinges(xp, scores)

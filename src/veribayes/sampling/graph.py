@@ -7,10 +7,16 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from veribayes.arrays import Array
-from veribayes.sampling.coordinates import Coordinates
+from veribayes.regression import small_matrices as small
+from veribayes.regression.series import carried
+from veribayes.sampling.coordinates import Coordinates, Warps
+from veribayes.sampling.latent import Dense, blocked_effects, prior_roots, scalars_of
+from veribayes.sampling.latent_problem import LatentStructure
 from veribayes.sampling.likelihoods import observe
 from veribayes.sampling.problem import Structure
 from veribayes.sampling.scalars import Scalars
+
+type Data = dict[str, Any]
 
 
 def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
@@ -20,26 +26,108 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
     """
     with pm.Model(model=None) as model:
         data = {name: pm.Data(name, value) for name, value in numbers.items()}
-        change, priors = _gathered(Coordinates, data), _gathered(Scalars, data)
-        size = data["offset"].shape[0]
-        position = pm.Flat("position", shape=(size + data["idle"].shape[0],))
-
-        free, log_density = change.scalars(pt, position[size:])
-        log_density += priors.log_density(pt, free)
+        position = pm.Flat("position", shape=(data["size"].astype("int64"),))
+        priors, first_scalar = _gathered(Scalars, data), position.shape[0] - data["idle"].shape[0]
+        free, log_jacobian = _gathered(Warps, data).scalars(pt, position[first_scalar:])
         values = priors.values(pt, free)
         own = {name: values[index] for index, name in enumerate(structure.scalars)}
-
-        coef, log_jacobian = change.coefficients(pt, position[:size], own["sigma"])
-        whitened = data["prior_rows"] @ (coef - data["prior_mean"])
-        unit = own["sigma"] ** data["scaled_by_sigma"]
-        log_density += log_jacobian + pm.logp(pm.Normal.dist(0, unit), whitened).sum()
-
-        pm.Potential("prior", log_density - data["absent_rows"] * pt.log(own["sigma"]))
-        observe(structure.family, data["X"] @ coef, own, 1.0, data["response"])
+        if isinstance(structure, LatentStructure):
+            line, log_prior = _with_effects(structure, data, position[:first_scalar], free, values)
+            line, weights, free, of_shape = _shape_noise(structure, data, line, free, values)
+            log_prior += of_shape
+        else:
+            (line, log_prior), weights = _plain(data, position[:first_scalar], own["sigma"]), 1.0
+        log_prior += log_jacobian + priors.log_density(pt, free)
+        pm.Potential("prior", log_prior - data["absent_rows"] * pt.log(own["sigma"]))
+        observe(structure.family, line, own, weights, data["response"])
     return model
 
 
-def _gathered[Numbers: (Coordinates, Scalars)](
-    kind: type[Numbers], data: dict[str, Any]
+def _plain(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
+    """The line, and the coefficients' log prior with its Jacobian."""
+    coef, log_jacobian = _gathered(Coordinates, data).coefficients(pt, position, sigma)
+    whitened = data["prior_rows"] @ (coef - data["prior_mean"])
+    return data["X"] @ coef, log_jacobian + _normal(whitened, sigma ** data["scaled_by_sigma"])
+
+
+def _with_effects(
+    structure: LatentStructure, data: Data, position: Any, free: Any, values: Any
+) -> tuple[Any, Any]:
+    """The line, and the log prior of the coefficients and effects with its Jacobian."""
+    stops, widths = data["stops"].astype("int64"), structure.widths
+    dense, blocked, log_density = position[: stops[-1]], position[stops[-1] :], 0.0
+    if not structure.centred:
+        dense, log_density, noise = _gathered(Dense, data).unknowns(pt, dense, free)
+    line = data["X"] @ dense[stops[-1] - data["X"].shape[1] :]
+    if structure.gathered:
+        line = _plus_product(line, data, "dummy", dense)
+
+    roots = prior_roots(lambda index: values[index], len(structure.scalars), widths)
+    starts = (dense[stops[index] : stops[index + 1]] for index in range(len(widths)))
+    for index, (width, root) in enumerate(zip(widths, roots, strict=True)):
+        effects = _by_column(blocked if index == structure.blocked else next(starts), width)
+        if index == structure.blocked and not structure.centred:
+            pull = _by_column(_plus_product(data["pull"], data, "coupling", -dense), width)
+            products = [
+                [data["products"][a * width + b] for b in range(width)] for a in range(width)
+            ]
+            effects, log_jacobian = blocked_effects(pt, effects, root, products, pull, noise)
+            log_density += log_jacobian
+        if index == structure.blocked:
+            codes = data["codes"].astype("int64")
+            line += sum(data["Z"][column] * effects[column][codes] for column in range(width))
+        log_density += sum(_normal(scores, 1.0) for scores in small.solve(root, effects))
+        log_density -= effects[0].shape[0] * small.log_determinant(pt, root)
+
+    unit = values[_first_after_effects(structure) if structure.ridge else 0]
+    misses = data["prior_rows"] @ dense[stops[-2] :] - data["prior_response"]
+    return line, log_density + _normal(misses, unit ** data["scaled"])
+
+
+def _shape_noise(
+    structure: LatentStructure, data: Data, line: Any, free: Any, values: Any
+) -> tuple[Any, Any, Any, Any]:
+    """Each row's line and weight given the row before it.
+
+    Also gives the scalars as their priors are stated, and the log prior of the spread's slopes.
+    """
+    scale, weights, log_prior = 1.0, 1.0, 0.0
+    if structure.spread:
+        first = _first_after_effects(structure) + structure.ridge
+        slopes = free[first : first + data["spread_mean"].shape[0]]
+        scale = pt.exp(data["spread_columns"] @ slopes)
+        log_prior = _normal(data["spread_root"] @ (slopes - data["spread_mean"]), 1.0)
+        free, weights = free[0].inc(-(data["sigma_shear"] * slopes).sum()), scale**-2
+    if structure.ar1:
+        carry = carried(values[-1], data["steps"])
+        noise = (data["response"] - line) / scale
+        line += scale * carry * noise[data["previous"].astype("int64")]
+        weights /= 1 - carry**2
+    return line, weights, free, log_prior
+
+
+def _first_after_effects(structure: LatentStructure) -> int:
+    return len(structure.scalars) + sum(map(scalars_of, structure.widths))
+
+
+def _by_column(effects: Any, width: int) -> small.Vector:
+    levels = effects.shape[0] // width
+    return (
+        [effects[c * levels : (c + 1) * levels] for c in range(width)] if width > 1 else [effects]
+    )
+
+
+def _plus_product(start: Any, data: Data, name: str, vector: Any) -> Any:
+    """`start` plus a sparse matrix, given by its entries, times `vector`."""
+    rows, columns = (data[f"{name}_{axis}"].astype("int64") for axis in ("rows", "columns"))
+    return start[rows].inc(data[f"{name}_values"] * vector[columns])
+
+
+def _normal(values: Any, sd: Any) -> Any:
+    return pm.logp(pm.Normal.dist(0, sd), values).sum()
+
+
+def _gathered[Numbers: (Coordinates, Dense, Scalars, Warps)](
+    kind: type[Numbers], data: Data
 ) -> Numbers:
     return kind(*(data[field.name] for field in fields(kind)))

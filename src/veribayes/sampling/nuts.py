@@ -9,11 +9,19 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
+from veribayes.posterior.guide import Guide
 from veribayes.regression.draws import Draws
+from veribayes.regression.regression import Regression
+from veribayes.sampling.latent_problem import LatentProblem
 from veribayes.sampling.problem import Problem
 
 _PYMC_IN_USE = threading.Lock()
 _SET_BY_PYMC = ("KMP_DUPLICATE_LIB_OK", "XLA_FLAGS")
+
+
+def problem_for(regression: Regression, guide: Guide | None) -> Problem:
+    """With no guide, the textbook model."""
+    return (LatentProblem if regression.spec.has_scales else Problem)(regression, guide)
 
 
 def sample(

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.posterior.guide import Guide
+from veribayes.posterior.guide import Directions, Guide
 from veribayes.regression.draws import Draws
+from veribayes.regression.parameters import Scale
 from veribayes.regression.regression import Regression
-from veribayes.sampling.coordinates import Coordinates
+from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.scalars import Scalars
 
 
@@ -22,39 +24,45 @@ class Structure:
     """The names of the family's own parameters."""
 
 
-@dataclass(frozen=True)
 class Problem:
     """What a sampler is given. A position has the coefficients' coordinates, then the scalars'.
 
     With no `guide` it is the textbook model: on the raw rows, in the parameters themselves.
     """
 
-    regression: Regression
-    guide: Guide | None
-
-    @property
-    def structure(self) -> Structure:
-        names = tuple(block.name for block in self.regression.prior.others)
-        return Structure(self.regression.spec.likelihood.family, names)
-
-    @property
-    def size(self) -> int:
-        return len(self.regression.prior.terms) + len(self._estimated)
+    def __init__(self, regression: Regression, guide: Guide | None) -> None:
+        self.regression, self.guide = regression, guide
+        self.scalars = Scalars.of(regression.prior)
+        self.estimated: Array = self.scalars.idle == 0
+        self.warps = Warps.guided(guide, self.estimated)
+        self.size = self.unknowns + len(self.estimated)
 
     @cached_property
-    def coordinates(self) -> Coordinates:
-        if self.guide is None:
-            return Coordinates.unchanged(len(self.regression.prior.terms), len(self._estimated))
-        return Coordinates.guided(self.guide, self._estimated)
+    def structure(self) -> Structure:
+        return Structure(self.regression.spec.likelihood.family, self.own_scalars)
+
+    @property
+    def own_scalars(self) -> tuple[str, ...]:
+        scales = (block for block in self.regression.prior.others if isinstance(block, Scale))
+        return tuple(block.name for block in scales if block.entry is None)
+
+    @property
+    def unknowns(self) -> int:
+        return len(self.regression.prior.terms)
 
     @cached_property
     def numbers(self) -> dict[str, Array]:
+        numbers = self.model_numbers() | as_numbers(self.warps) | as_numbers(self.scalars)
+        numbers["size"] = self.size
+        return {name: np.asarray(value, dtype=float) for name, value in numbers.items()}
+
+    def model_numbers(self) -> dict[str, Any]:
         prior, reduction = self.regression.prior, self.regression.reduction
         # With normal noise the triangle has the raw rows' sum of squares, but not their number.
         reduced = self.guide is not None and self.regression.spec.exact
         rows = reduction.triangle if reduced else self.regression.design.matrix()
         prior_rows, prior_mean = prior.coefficients.as_rows
-        numbers = {
+        return as_numbers(self._coordinates) | {
             "X": rows[:, :-1],
             "response": rows[:, -1],
             "absent_rows": reduction.count - len(rows),
@@ -62,40 +70,47 @@ class Problem:
             "prior_mean": prior_mean,
             "scaled_by_sigma": prior.scaled_by_sigma,
         }
-        for part in (self.coordinates, self._scalars):
-            numbers |= {field.name: getattr(part, field.name) for field in fields(part)}
-        return {name: np.asarray(value, dtype=float) for name, value in numbers.items()}
 
     def start(self, seed: int) -> Array:
         """Where a chain starts: near a mode, which is chosen by its mass."""
         random, prior = np.random.default_rng(seed), self.regression.prior
-        jitter = random.uniform(-1, 1, self.size)
+        jitter: Array = random.uniform(-1, 1, self.size)
         if self.guide is None:
-            jitter[: len(prior.terms)] += prior.coefficients.as_rows[1]
+            jitter[: self.unknowns] += self.plain_start()
             return jitter
         mode = random.choice(len(self.guide.masses), p=self.guide.masses)
         if not mode:
             return jitter
-        free, scalars = self.guide.further_modes[mode - 1], np.zeros(len(self._estimated))
-        coefficients, scalars[self._estimated] = np.split(free, [len(prior.terms)])
+        free, scalars = self.guide.further_modes[mode - 1], np.zeros(len(self.estimated))
+        coefficients, scalars[self.estimated] = np.split(free, [len(prior.terms)])
         sigma = prior.noise_scale(prior.constrain(free[None]))
-        position = self.coordinates.position_of_coefficients(coefficients, sigma)
-        return np.append(position, self.coordinates.position_of_scalars(scalars)) + jitter / 10
+        position = self._coordinates.position_of(coefficients, sigma)
+        return np.append(position, self.warps.position_of(scalars)) + jitter / 10
+
+    def plain_start(self) -> Array:
+        return self.regression.prior.coefficients.as_rows[1]
 
     def draws(self, positions: Array) -> Draws:
         """Parameters from the sampler's positions, which are (chain, draw, position)."""
         prior = self.regression.prior
-        coefficients, rest = np.split(positions.reshape(-1, self.size), [len(prior.terms)], axis=1)
-        scalars = self._scalars.values(np, self.coordinates.scalars(np, rest)[0])
-        columns = np.hstack([coefficients, scalars[:, self._estimated]])
-        sigma = prior.noise_scale(columns)
-        columns[:, : len(prior.terms)] = self.coordinates.coefficients(np, coefficients, sigma)[0]
-        return Draws(prior, columns, len(positions))
+        unknowns, rest = np.split(positions.reshape(-1, self.size), [self.unknowns], axis=1)
+        scalars = self.warps.scalars(np, rest)[0]
+        coefficients, effects = self.unknowns_at(unknowns, scalars)
+        columns = prior.constrain(np.hstack([coefficients, scalars[:, self.estimated]]))
+        return Draws(prior, columns, len(positions), effects=effects)
+
+    def unknowns_at(self, position: Array, scalars: Array) -> tuple[Array, Array | None]:
+        """The coefficients, and any effects."""
+        sigma = self.scalars.values(np, scalars)[:, self.own_scalars.index("sigma")]
+        return self._coordinates.coefficients(np, position, sigma)[0], None
 
     @cached_property
-    def _scalars(self) -> Scalars:
-        return Scalars.of(self.regression.prior)
+    def _coordinates(self) -> Coordinates:
+        if self.guide is None:
+            return Coordinates.unchanged(self.unknowns)
+        assert isinstance(self.guide.directions, Directions)
+        return Coordinates.guided(self.guide.directions)
 
-    @property
-    def _estimated(self) -> Array:
-        return np.asarray(self._scalars.idle == 0)
+
+def as_numbers(part: Any) -> dict[str, Any]:
+    return {field.name: getattr(part, field.name) for field in fields(part)}

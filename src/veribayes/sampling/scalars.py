@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from veribayes.config import priors
-from veribayes.regression.parameters import Scale
+from veribayes.regression.covariances import Autocorrelation, Correlation, Covariance
+from veribayes.regression.parameters import Block, Scale
 from veribayes.regression.priors import Prior
 from veribayes.regression.scale_priors import Gamma, ScalePrior
 
@@ -31,14 +32,19 @@ class Scalars:
     lead: Any = 0.0
     idle: Any = 0.0
     floor: Any = 0.0
+    positive: Any = 1.0
+    bounded: Any = 0.0
+    """With the two before: the value is `floor + positive exp(t) + bounded tanh(t)`."""
 
     @classmethod
     def of(cls, prior: Prior) -> "Scalars":
-        rows = [astuple(_scale(block.prior)) for block in prior.others if isinstance(block, Scale)]
+        rows = [astuple(one) for block in prior.others for one in _of_block(block)]
         return cls(*np.array(rows, dtype=float).T)
 
     def values(self, xp: Any, free: Any) -> Any:
-        return self.floor + (1 - self.idle) * xp.exp(free)
+        return (
+            self.floor + self.positive * xp.exp(self.positive * free) + self.bounded * xp.tanh(free)
+        )
 
     def log_density(self, xp: Any, free: Any) -> Any:
         """Up to a constant."""
@@ -48,10 +54,34 @@ class Scalars:
         return (self.power * away - light - heavy).sum(axis=-1)
 
 
+def _of_block(block: Block) -> list[Scalars]:
+    match block:
+        case Scale():
+            return [_scale(block.prior)]
+        case Covariance():
+            return [
+                *(_scale(one.prior) for one in block.scales),
+                *map(_correlation, block.partials),
+            ]
+        case Autocorrelation():
+            return [_correlation(block.prior)]
+    return [Scalars(power=0, positive=0)] * len(block.parameters)  # their prior is a joint normal
+
+
+def _known(value: float) -> Scalars:
+    return Scalars(power=0, idle=1, floor=value, positive=0)
+
+
+def _correlation(prior: Correlation) -> Scalars:
+    if prior.known is not None:
+        return _known(prior.known)
+    return Scalars(power=2 * prior.shape, tail=2 * prior.shape, positive=0, bounded=1)
+
+
 def _scale(prior: ScalePrior) -> Scalars:
     match prior:
         case priors.Known(value=value):
-            return Scalars(power=0, idle=1, floor=value)
+            return _known(value)
         case priors.HalfNormal(scale=scale):
             return Scalars(np.log(scale), decay=0.5, speed=2)
         case priors.HalfCauchy(scale=scale):

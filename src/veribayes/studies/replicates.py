@@ -13,8 +13,7 @@ from veribayes.reference.solvers import solver_for
 from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
 from veribayes.regression.regression import Regression
-from veribayes.sampling.nuts import sample
-from veribayes.sampling.problem import Problem
+from veribayes.sampling.nuts import problem_for, sample
 from veribayes.studies.calibration import DRAWS
 
 
@@ -41,7 +40,7 @@ def rank_replicates(
         try:
             simulated = regression.on(replace(regression.design, response=response))
             guide = solver_for(simulated, Interval()).guide
-            problem = Problem(simulated, guide if sampler.parameterization == "fast" else None)
+            problem = problem_for(simulated, guide if sampler.parameterization == "fast" else None)
             draws, statistics = sample(problem, sampler, int(random.integers(2**32)), cores=1)
         except (InputError, RuntimeError, np.linalg.LinAlgError) as error:
             ranks, outcome = np.full(len(prior.labels) + 1, np.nan), (0, str(error) or repr(error))

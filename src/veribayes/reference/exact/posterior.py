@@ -98,22 +98,9 @@ class ExactPosterior(Reference):
         return Whitened(scores)
 
     def rounding_doubt(self) -> str | None:
-        """A fault in the reduction would reach both sides, so compare it with the raw rows."""
-        some, reduction = self.draws(seed=0, chains=1, draws=4), self.solution.reduction
-        coefficients, sigma = some.coefficients, some["sigma"]
-        raw = self.regression.log_likelihood(some)
-        mismatch = np.abs(raw - reduction.log_likelihood(coefficients, sigma)).max()
-        cancelling = np.abs(coefficients) @ np.linalg.norm(reduction.predictors, axis=0)
-        residual = np.linalg.norm(
-            reduction.response - coefficients @ reduction.predictors.T, axis=1
-        )
-        rounding = (1e-16 * cancelling + 1e-13 * residual) * residual / sigma**2
-        if mismatch <= 1e-3 + rounding.max():
-            return None
-        return (
-            f"The reduced rows miss the raw rows' log likelihood by {mismatch:.2g}, so rounding "
-            "error may have reached both answers. Centre and scale the columns."
-        )
+        some = self.draws(seed=0, chains=1, draws=4)
+        reduced = self.solution.reduction.log_likelihood(some.coefficients, some["sigma"])
+        return self._doubt_about(some, reduced)
 
     @cached_property
     def guide(self) -> Guide:

@@ -25,8 +25,7 @@ class Spectrum(Directions):
     def of(cls, reduction: Reduction, prior: Prior) -> "Spectrum":
         """Eliminate the flat columns, whiten the rest by the prior, and take one SVD."""
         size, flats = len(prior.terms), int(prior.coefficients.flat.sum())
-        if flats:
-            _require_identified(reduction, prior)
+        require_identified(reduction, prior)
         order = np.argsort(~prior.coefficients.flat, kind="stable")
         triangle = np.linalg.qr(reduction.triangle[:, [*order, size]], mode="r")
         flat, normal = slice(flats), slice(flats, size)
@@ -124,7 +123,9 @@ def _svd(matrix: Array) -> tuple[Array, Array, Array]:
     return left, values * (work[0] / work[1]), right
 
 
-def _require_identified(reduction: Reduction, prior: Prior) -> None:
+def require_identified(reduction: Reduction, prior: Prior) -> None:
+    if prior.coefficients.proper:
+        return
     names = np.array(prior.terms)[prior.coefficients.flat]
     if reduction.count < len(names):
         cause = f"{len(names)} coefficients have flat priors, but there are {reduction.count} rows"

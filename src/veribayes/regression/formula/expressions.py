@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from veribayes.config.tokens import Token, tokenize
 from veribayes.errors import InputError
 from veribayes.regression.formula import functions
 from veribayes.regression.formula.names import Names, Variable
-from veribayes.regression.formula.tokens import Token, tokenize
 
 _PYTHON_WORDS = {"and", "or", "not", "in", "is", "if", "else", "True", "False", "None"}
 _LOGIC = {"&": "and", "|": "or"}  # so that they bind less tightly than comparisons

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from veribayes.config.tokens import CLOSERS, past_bracket, tokenize
 from veribayes.errors import InputError
 from veribayes.regression.formula.expressions import Expression
 from veribayes.regression.formula.names import Names, reading
 from veribayes.regression.formula.syntax import Node, parse_expression, parse_side
 from veribayes.regression.formula.terms import Algebra, Group, Term
-from veribayes.regression.formula.tokens import CLOSERS, past_bracket, tokenize
 
 _BARS = ("|", "||")
 
@@ -54,9 +54,11 @@ class Formula:
                 [Expression.of_column(*pair) for pair in others if pair[1] not in taken]
             )
             fixed = algebra.side(p for p in parts if p.kind not in (*_BARS, "s", "offset"))
+            lines = [Term.of(x) for x in smooths]  # s(x) leaves its straight line unpenalised
+            fixed = tuple(sorted(dict.fromkeys([*fixed, *lines]), key=lambda t: len(t.factors)))
             groups = tuple(group for bar in bars for group in algebra.groups(bar))
         formula = cls(text, response, fixed, groups, smooths, offsets)
-        if not (fixed or groups or smooths):
+        if not (fixed or groups):
             raise InputError(f"The formula '{text}' has no terms on its right side.")
         formula._check_response()
         return formula

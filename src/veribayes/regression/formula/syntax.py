@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from veribayes.config.tokens import CLOSERS, past_bracket, tokenize
 from veribayes.errors import InputError
 from veribayes.regression.formula.expressions import Expression
 from veribayes.regression.formula.names import Names
-from veribayes.regression.formula.tokens import CLOSERS, past_bracket, tokenize
 
 # From the loosest to the tightest, after + and -.
 _OPERATORS = [("*", "/", "%in%"), (":",), ("**", "^")]

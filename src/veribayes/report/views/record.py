@@ -63,7 +63,7 @@ def views_of(posterior: Posterior, loo: LeaveOneOut, seed: int) -> dict[str, Any
         "effects": effects(
             design,
             typical.coefficients[0],
-            lambda rows: predict_rows(posterior, rows, posterior.interval),
+            lambda rows: predict_rows(posterior, design.at(rows, factors=()), posterior.interval),
         ),
         "residuals": residuals(regression, typical),
         "posterior_predictive": simulated_quantiles(regression, draws, random),

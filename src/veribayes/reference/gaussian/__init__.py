@@ -1,0 +1,1 @@
+"""Normal noise with scales to estimate: given them, the model is linear and Gaussian."""

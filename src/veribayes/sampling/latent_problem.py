@@ -1,0 +1,152 @@
+"""What a sampler is given for a model with effects, a ridge, or noise with a shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from veribayes.arrays import Array
+from veribayes.posterior.guide import Table
+from veribayes.regression.design import blocks
+from veribayes.regression.system import System
+from veribayes.sampling.latent import Dense, blocked_effects, prior_roots
+from veribayes.sampling.problem import Problem, Structure, as_numbers
+
+
+@dataclass(frozen=True)
+class LatentStructure(Structure):
+    widths: tuple[int, ...]
+    """The columns of each term of effects."""
+    blocked: int | None
+    ridge: bool
+    spread: bool
+    ar1: bool
+    gathered: bool
+    """Whether some factors' effects are looked up by level, and not multiplied by dummies."""
+    centred: bool
+    """Whether the coordinates are the textbook's own."""
+
+
+class LatentProblem(Problem):
+    """A position has the dense unknowns' coordinates, the blocked effects', then the scalars'."""
+
+    @cached_property
+    def structure(self) -> LatentStructure:
+        design, prior = self.regression.design, self.regression.prior
+        return LatentStructure(
+            self.regression.spec.likelihood.family,
+            self.own_scalars,
+            tuple(term.shape[1] for term in design.effects),
+            self._system.blocked,
+            ridge=prior.coefficients.unit == "ridge",
+            spread=bool(design.spread),
+            ar1=bool(design.series),
+            gathered=self._system.keeps_dummies_sparse and self._reduced is None,
+            centred=self._table is None,
+        )
+
+    @property
+    def unknowns(self) -> int:
+        return self._system.size + self._system.levels * self._system.width
+
+    def model_numbers(self) -> dict[str, Any]:
+        system, prior, table = self._system, self.regression.prior, self._table
+        (rows, dummies), codes = (
+            (self._reduced[0], None) if self._reduced else system.rows(),
+            system.codes,
+        )
+        numbers = {
+            "X": rows[:, system.width : -1],
+            "response": rows[:, -1],
+            "absent_rows": len(system.design) - len(rows),
+            "stops": [0, *(place.stop for place in system.dense_terms.values()), system.size],
+            "prior_rows": system.prior_rows[:, :-1],
+            "prior_response": system.prior_rows[:, -1],
+            "scaled": prior.coefficients.scaled * np.ones(len(system.prior_rows)),
+        }
+        if system.width:
+            codes = self._reduced[1] if self._reduced else codes
+            numbers |= {"Z": rows[:, : system.width].T, "codes": codes}
+        if dummies is not None:
+            numbers |= _entries("dummy", dummies.tocoo())
+        if table:
+            numbers |= as_numbers(self._dense)
+        if table and system.width:
+            numbers |= _entries("coupling", table.coupling) | {"pull": table.signal}
+            numbers["products"] = table.products.reshape(-1, system.levels)
+        return numbers | self._noise_numbers()
+
+    def plain_start(self) -> Array:
+        centre = self.regression.prior.coefficients.as_rows[1]
+        first, last = self._system.first_coefficient, self._system.size
+        return np.pad(centre, (first, self.unknowns - last))
+
+    def unknowns_at(self, position: Array, scalars: Array) -> tuple[Array, Array | None]:
+        parts = [
+            self._unknowns_at(position[some], scalars[some]) for some in blocks(len(position), 256)
+        ]
+        effects = None if parts[0][1] is None else np.vstack([part[1] for part in parts])  # type: ignore[misc]
+        return np.vstack([part[0] for part in parts]), effects
+
+    def _unknowns_at(self, position: Array, scalars: Array) -> tuple[Array, Array | None]:
+        system, table, structure = self._system, self._table, self.structure
+        dense, blocked = np.split(position, [system.size], axis=1)
+        if table:
+            dense, _, noise = self._dense.unknowns(np, dense, scalars)
+        if table and system.blocked is not None:
+            values = self.scalars.values(np, scalars)
+            roots = prior_roots(
+                lambda at: values[:, [at]], len(structure.scalars), structure.widths
+            )
+            pull = table.signal - (table.coupling @ dense.T).T
+            by_column = (np.split(part, system.width, axis=1) for part in (blocked, pull))
+            position_by_column, pull_by_column = by_column
+            effects, _ = blocked_effects(
+                np,
+                position_by_column,
+                roots[system.blocked],
+                list(table.products),
+                pull_by_column,
+                noise[:, None],
+            )
+            blocked = np.hstack(effects)
+        return system.to_user(dense, blocked)
+
+    def _noise_numbers(self) -> dict[str, Any]:
+        design, prior, numbers = self.regression.design, self.regression.prior, dict[str, Any]()
+        if design.spread and prior.spread:
+            # A known sigma is the noise at zero, and an estimated one that at the columns' means.
+            centres = prior.spread.centres * (not prior.known_sigma)
+            numbers["spread_columns"] = design.spread.values - centres
+            numbers["sigma_shear"] = centres * (not prior.sigma_at_means)
+            numbers |= {"spread_root": prior.spread.root, "spread_mean": prior.spread.mean}
+        if design.series:
+            numbers["previous"], numbers["steps"] = design.series.before
+        return numbers
+
+    @property
+    def _table(self) -> Table | None:
+        assert self.guide is None or isinstance(self.guide.directions, Table)
+        return self.guide and self.guide.directions  # type: ignore[return-value]
+
+    @cached_property
+    def _system(self) -> System:
+        return self._table.system if self._table else System(self.regression, whiten=False)
+
+    @cached_property
+    def _dense(self) -> Dense:
+        assert self._table is not None
+        return Dense.guided(self._table, self.estimated)
+
+    @property
+    def _reduced(self) -> tuple[Array, Array] | None:
+        return self._system.reduced_rows if self._table else None
+
+
+def _entries(name: str, matrix: Any) -> dict[str, Array]:
+    return {
+        f"{name}_rows": matrix.row,
+        f"{name}_columns": matrix.col,
+        f"{name}_values": matrix.data,
+    }
