@@ -96,6 +96,16 @@ analyses:
       sigma: { family: half_normal, scale: 10 }
     figures: [fit, posterior]
 
+  which_measurements:
+    description: Which of the other measurements say something about sepal width?
+    data: iris
+    where: species == "versicolor"
+    formula: sepal_width ~ sepal_length + petal_length + petal_width
+    average: true
+    sampler: false
+    sensitivity: false
+    figures: []
+
   sine:
     description: A noisy sine, fitted with nine Gaussian basis functions.
     data: sine

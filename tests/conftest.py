@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
-from projects import PRIOR, Project, small_project
+from projects import PRIOR, Project, factorial_project, small_project
 from support import FLAT, JEFFREYS, prior, random_table
 
 NAMES = ["<script>", "$a_b$", "50% & up", "=1+1", "体重", "sigma", "dose (mg/kg)"]
@@ -40,6 +40,11 @@ def small(once):
 
 
 @pytest.fixture(scope="session")
+def factorial(once):
+    return once("factorial", factorial_project)
+
+
+@pytest.fixture(scope="session")
 def awkward(once):
     """Hostile and long names, many terms, improper priors, and a sampler that fails."""
 
@@ -54,6 +59,12 @@ def awkward(once):
         analyses = {
             "names": {"data": "odd", "formula": f"`cost $ & <tax>_1` ~ {terms} + g", "prior": PRIOR}
             | {"missing": "drop", "predict": "odd", "sequential": True}
+            | {
+                "questions": {
+                    "model": {"contrasts": "g"},
+                    "check": {"slopes": "<script>", "by": "g"},
+                }
+            }
             | {"description": "<img src=x onerror=alert(1)>"},
             "日本語": {
                 "data": "odd",
@@ -62,6 +73,8 @@ def awkward(once):
                 "sequential": True,
             }
             | {"prior": prior(FLAT, JEFFREYS), "figures": ["fit"]},
+            "members": {"data": "odd", "formula": "~ `=1+1`", "by": "g", "sampler": False}
+            | {"responses": ["<script>", "体重"]},
             "wide": {
                 "data": "wide",
                 "formula": "y ~ .",

@@ -10,7 +10,10 @@ import time
 import pandas as pd
 from support import ROOT, half_normal, normal, prior, random_table
 
+from veribayes.config.project import read_config
+
 PRIOR = prior(normal(10), half_normal(10))
+SEEDLINGS = ROOT / "config/examples/factorial.csv"
 
 
 class Project:
@@ -86,6 +89,13 @@ def small_project(folder):
     project = Project(folder, json.loads(json.dumps(config)))
     random_table(0, 40)[1].to_csv(folder / "my data.csv", index=False)
     return project
+
+
+def factorial_project(folder):
+    """config/examples/factorial.yaml, away from the checkout."""
+    config = read_config(ROOT / "config/examples/factorial.yaml")
+    config["datasets"]["seedlings"]["path"] = str(SEEDLINGS)
+    return Project(folder, config)
 
 
 def wait_for(condition, seconds=240):

@@ -57,9 +57,15 @@ def test_iris(examples):
     assert ranking["elpd_loo"]["versicolor"] == pytest.approx(-7.427069, abs=5e-7)
 
 
+def test_petal_width_is_the_measurement_that_matters(examples):
+    inclusion = examples.table("analyses/which_measurements/average/terms.csv")["inclusion"]
+    assert list(inclusion.index[inclusion > 0.9]) == ["petal_width"]
+
+
 def test_every_verdict_is_pass_and_nothing_warns(examples):
     verdicts = examples.record("verdicts.json")["verdicts"]
-    assert verdicts == dict.fromkeys([*CONFIG.analyses, "sampler_calibration"], "pass")
+    sampled = [name for name, analysis in CONFIG.analyses.items() if analysis.sampler]
+    assert verdicts == dict.fromkeys([*sampled, "sampler_calibration"], "pass")
     assert "Warning" not in examples.output
 
 
@@ -88,7 +94,8 @@ def test_a_second_run_does_nothing_and_figures_are_redrawn_without_refitting(exa
     copy = Project(shutil.copytree(examples.folder, tmp_path / "copy"))
     assert "Nothing to be done" in copy.run()
     shutil.rmtree(copy.results / "figures")
-    assert copy.due("figures") == {f"figures/{name}" for name in layout.sections(CONFIG)}
+    drawn = [name for name in layout.sections(CONFIG) if layout.figure_names(CONFIG, name)]
+    assert copy.due("figures") == {f"figures/{name}" for name in drawn}
     copy.run("results/figures/three_flowers/fit.pdf")
     assert copy.contents("figures") == examples.contents("figures/three_flowers")
 

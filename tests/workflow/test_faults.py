@@ -21,7 +21,8 @@ RESULTS = ("analyses", "comparisons", "studies")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_work_and_finishes_alike(small, tmp_path, stop):
     project = small_project(tmp_path)
-    running = project.start(cores=1, start_new_session=True)
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # even in the background
+    running = project.start(cores=1, start_new_session=True, preexec_fn=heed)
     wait_for(lambda: list(project.results.glob("logs/fit/*.log")))
     os.killpg(running.pid, stop)
     running.communicate()

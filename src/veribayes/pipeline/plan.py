@@ -183,7 +183,8 @@ def _analysis_jobs(
     if analysis.sequential:
         yield "sequential", name, model
     if analysis.predict is not None:
-        yield "predict", name, {**model, **drawn, "new": analysis.predict}
+        new = {"new": analysis.predict, "source": _source(project.datasets[analysis.predict])}
+        yield "predict", name, {**model, **drawn, **new}
     if questions := {key: _dump(question) for key, question in analysis.questions.items()}:
         yield "questions", name, {**model, **drawn, "questions": questions}
         if analysis.may_need_draws:  # else the answers themselves come before any fit

@@ -35,7 +35,7 @@ def tables_of(results: Results, analysis: Analysis) -> dict[str, Table]:
     return found
 
 
-def with_interval(figures: pd.DataFrame, centre: str = "median") -> list[str]:
+def with_interval(figures: pd.DataFrame) -> list[str]:
     """Cells such as "1.2 (0.8 to 1.5)"."""
     return [
         ABSENT
@@ -43,7 +43,7 @@ def with_interval(figures: pd.DataFrame, centre: str = "median") -> list[str]:
         else "{} ({} to {})".format(
             *(rounded(v, (upper - lower) / 20) for v in (mid, lower, upper))
         )
-        for mid, lower, upper in figures[[centre, "lower", "upper"]].to_numpy()
+        for mid, lower, upper in figures[["median", "lower", "upper"]].to_numpy()
     ]
 
 
@@ -63,6 +63,8 @@ def _answer(record: dict[str, Any], interval: str) -> Table:
         figures["estimable"] = figures["estimable"] != 0
         shown["estimable"] = list(map(str, figures["estimable"]))
     caption = [f"{record['title']}.", *record["notes"]]
+    if "in_sigma_median" in figures:
+        caption.append("Sizes in units of σ are medians, with their intervals.")
     if len(figures) < record["rows"]:
         caption.append(f"These are the first {len(figures)} of {record['rows']:,} rows.")
     data = pd.concat([pd.DataFrame(labels), figures], axis=1)
@@ -75,7 +77,7 @@ def _summary(figures: pd.DataFrame, interval: str) -> dict[str, list[str]]:
 
 
 def _joined(records: list[dict[str, Any]], kind: str, response: str) -> dict[str, Any]:
-    """Answers of one kind as one. Each note but the first, on averaging, may be common to them."""
+    """Answers of one kind as one. A column takes the place of each first note, on averaging."""
     rows = [
         (" × ".join(one["of"]), ", ".join(cells), listing(one["averaged_over"], 3) or ABSENT)
         for one in records
@@ -129,7 +131,7 @@ def _models(results: Results) -> Table:
         "R²": [rounded(value, 0.01) for value in data["r2"]],
     }
     total = counted(results.record("average.json")["models"], "model")
-    caption = f"The most probable of {total}. Bayes factors are against the intercept alone, 1."
+    caption = f"The most probable of {total}. Bayes factors are against `1`, the intercept alone."
     return Table(caption, shown, data)
 
 

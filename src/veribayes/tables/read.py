@@ -63,6 +63,15 @@ def read_file(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return frame
 
 
+def read_as_written(path: Path, **options: Any) -> pd.DataFrame:
+    """The rows and columns that `read_file` finds in delimited text, with each cell left as text."""
+    reading, origin = Reading.parse(options), Origin(path.name, "line")
+    grid = read_delimited(opener(path), reading, path.name)
+    unmarked(grid)
+    body = table_rows(grid, reading, origin)
+    return _frame(_named(grid.names, [column for _, column in body.items()], reading, origin))
+
+
 def warn_of_faults(frame: pd.DataFrame) -> None:
     origin, labels = Origin.of(frame.attrs), list(frame.columns)
     twins = dict.fromkeys(name.rpartition(" (column ")[0] for name in labels)

@@ -35,6 +35,7 @@ def run(name: str, shards: list[str], sampled: bool, interval: dict[str, Any]) -
         folder / "each.json",
         {
             "interval": interval,
+            "family": fitted[0]["family"],
             "parameters": {k: v for one in fitted for k, v in one["parameters"].items()},
             "warnings": doubts,
             "members": [{key: one[key] for key in kept if key in one} for one in members],

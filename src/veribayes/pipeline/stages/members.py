@@ -57,6 +57,7 @@ def _fitted(model: Model, sampler: dict[str, Any] | None, seed: int, fits: int) 
         record = {"verdict": check.verdict, "against": check.against, "messages": check.messages}
     return record | {
         "rows": len(model.design),
+        "family": model.regression.family.title,
         "warnings": model.warnings,
         "reference_levels": model.design.right.reference_levels,
         "parameters": {one.label: [one.name, one.role] for one in model.prior.parameters},

@@ -6,21 +6,24 @@ from typing import Any
 import pandas as pd
 
 from veribayes.errors import InputError, ModelWarning
+from veribayes.pipeline.sources import Source
 from veribayes.pipeline.stages.inputs import best_posterior, rebuild
 from veribayes.storage import layout, store
 from veribayes.tables import columns
 from veribayes.tables.frames import as_frame
+from veribayes.tables.origin import Origin
+from veribayes.tables.read import read_as_written
 
 ROWS_IN_REPORT = 30
 
 
-def run(name: str, model: dict[str, Any], drawn: bool, new: str) -> None:
+def run(name: str, model: dict[str, Any], drawn: bool, new: str, source: dict[str, Any]) -> None:
     folder, rows = layout.ANALYSES / name, as_frame(layout.table_of(new))
     with warnings.catch_warnings(action="ignore", category=ModelWarning):  # another job gives them
         regression = rebuild(model)
         posterior = best_posterior(regression, name, drawn)
     predictions = posterior.predict(rows)
-    own = pd.DataFrame({label: _as_written(rows, label) for label in rows.columns})
+    own = _as_written(rows, Source(**source))
     predictors = (columns.find(rows, one) for one in regression.design.variables)
     # The first column is where tables keep their IDs.
     shown = own[list(dict.fromkeys(filter(None, [own.columns[0], *predictors])))]
@@ -41,13 +44,19 @@ def run(name: str, model: dict[str, Any], drawn: bool, new: str) -> None:
     )
 
 
-def _as_written(rows: pd.DataFrame, label: str) -> "pd.Series[str]":
-    """A column as text, in which 007 and 1.10 stay as they are."""
+def _as_written(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """The new rows as text. A text file is read again, as its table keeps values, not spellings."""
+    if Origin.of(rows.attrs).unit != "line":
+        return pd.DataFrame({label: _as_text(rows, label) for label in rows.columns})
+    written = read_as_written(source.file, **source.reading)
+    source.verified_checksum()
+    return written.fillna("")
+
+
+def _as_text(rows: pd.DataFrame, label: str) -> "pd.Series[str]":
     try:
         values = columns.column(rows, label, categorical=True)
     except InputError:  # a doubt about its meaning, which matters only to a model
         values = rows[label]
     text = values.astype(str).where(values.notna(), "")
-    # A gap turns whole numbers into floats.
-    whole = values.dtype.kind == "f" and values.hasnans and (values.dropna() % 1 == 0).all()
-    return text.str.removesuffix(".0") if whole else text
+    return text.str.removesuffix(".0") if values.dtype.kind == "f" else text
