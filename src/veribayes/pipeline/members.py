@@ -15,8 +15,11 @@ from veribayes.posterior.questions.grid import text_of
 from veribayes.regression.formula import Formula
 from veribayes.regression.formula.names import require_column
 from veribayes.regression.rows import complete_rows, select, take_columns
+from veribayes.tables import columns
 from veribayes.tables.frames import keeping_lines
 from veribayes.tables.origin import Origin
+
+_FOR_THE_WHOLE = {"data", "formula", "where", "rows"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Members:
     def __init__(
         self, frame: pd.DataFrame, model: dict[str, Any], by: list[str], responses: list[str]
     ) -> None:
-        self._settings = {k: v for k, v in model.items() if k not in {"data", "where", "rows"}}
+        self._settings = {key: value for key, value in model.items() if key not in _FOR_THE_WHOLE}
         by, responses = ([require_column(frame, one) for one in some] for some in (by, responses))
         named = pd.Index([*by, *responses])
         if named.has_duplicates:
@@ -47,7 +50,7 @@ class Members:
         formulas = {one: f"`{one}` {model['formula']}" for one in responses}
         formulas = formulas or {"": model["formula"]}
         used = Formula.parse(model["formula"], frame).variables
-        for name in {require_column(frame, one) for one in used if "(" not in one} & set(by):
+        for name in {columns.find(frame, one) for one in used} & set(by):
             raise InputError(
                 f"'{name}' is in `by`, so it has one value in each fit. Take it out of the formula."
             )
@@ -62,7 +65,7 @@ class Members:
     def model_of(self, member: Member) -> Model:
         whole = len(member.positions) == len(self._frame)
         rows = keeping_lines(self._frame if whole else self._frame.iloc[member.positions])
-        return Model(**self._settings | {"formula": member.formula, "data": rows})
+        return Model(member.formula, rows, **self._settings)
 
     def _groups(self, by: list[str], missing: str, fits_each: int) -> list[tuple[str, Array]]:
         if not by:

@@ -64,7 +64,7 @@ def read_file(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
 
 
 def read_as_written(path: Path, **options: Any) -> pd.DataFrame:
-    """The rows and columns that `read_file` finds in delimited text, with each cell left as text."""
+    """The table that `read_file` finds in delimited text, with each cell left as text."""
     reading, origin = Reading.parse(options), Origin(path.name, "line")
     grid = read_delimited(opener(path), reading, path.name)
     unmarked(grid)

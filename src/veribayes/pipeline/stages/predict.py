@@ -46,7 +46,8 @@ def run(name: str, model: dict[str, Any], drawn: bool, new: str, source: dict[st
 
 def _as_written(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
     """The new rows as text. A text file is read again, as its table keeps values, not spellings."""
-    if Origin.of(rows.attrs).unit != "line":
+    origin = Origin.of(rows.attrs)  # a Parquet file that we wrote has that of its own source
+    if origin.unit != "line" or origin.file != source.file.name:
         return pd.DataFrame({label: _as_text(rows, label) for label in rows.columns})
     written = read_as_written(source.file, **source.reading)
     source.verified_checksum()

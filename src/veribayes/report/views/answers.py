@@ -16,17 +16,17 @@ ROWS_IN_REPORT = 200
 
 
 def describe_answer(posterior: Posterior, question: Question, table: Answer) -> dict[str, Any]:
-    """Its first rows. Contrasts also get their size in units of sigma, if there is one."""
+    """Its first rows. Contrasts that are all shown also get their size in units of sigma."""
     first, start = table.head(ROWS_IN_REPORT), list(table.columns).index("mean")
     figures = pd.DataFrame(first.iloc[:, start:])
-    if question.contrasts and question.scale != "sigma" and posterior.prior.noise is not None:
+    scalable = question.scale != "sigma" and posterior.prior.noise is not None
+    if question.contrasts and scalable and len(table) <= ROWS_IN_REPORT:
         scaled = answer(posterior, question.model_copy(update={"scale": "sigma", "rope": None}))
         figures = figures.join(scaled[["lower", "median", "upper"]].add_prefix("in_sigma_"))
-    return table.attrs | {
+    return _words(table) | {
+        "averaged_over": table.attrs["averaged_over"],
         "kind": question.kind,
         "of": question.means or question.contrasts,
-        "rope": question.rope,
-        "rows": len(table),
         "labels": {name: list(map(text_of, first[name])) for name in first.columns[:start]},
         "figures": store.exactly(figures),
     }
@@ -49,8 +49,11 @@ def _standardised(posterior: Posterior) -> dict[str, Any] | None:
         table = posterior.standardised()
     except InputError:  # there is no predictor, or the response is constant
         return None
-    return table.attrs | {
-        "rows": len(table),
+    return _words(table) | {
         "labels": {"term": list(table.index), "per": list(table["per"])},
         "figures": store.exactly(table.drop(columns="per")),
     }
+
+
+def _words(table: Answer) -> dict[str, Any]:
+    return {"title": table.attrs["title"], "notes": table.attrs["notes"], "rows": len(table)}
