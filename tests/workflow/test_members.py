@@ -16,7 +16,7 @@ FIGURES = ["mean", "sd", "lower", "median", "upper", "p_positive"]
 
 def each(project, name):
     path = project.results / f"analyses/{name}/each.csv"
-    return pd.read_csv(path, dtype={"member": str}).fillna({"problem": ""})
+    return pd.read_csv(path, dtype={"member": str, "problem": str})
 
 
 def members(formula, by=(), responses=(), data=SEEDLINGS, **keys):
