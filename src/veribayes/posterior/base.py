@@ -14,7 +14,7 @@ from veribayes.config.questions import Question
 from veribayes.display import Displayed
 from veribayes.errors import listing
 from veribayes.posterior import questions
-from veribayes.posterior.explained import r2_of
+from veribayes.posterior.explained import r2_of, variance_shares
 from veribayes.posterior.extrapolation import Cloud
 from veribayes.posterior.levels import level_effects
 from veribayes.posterior.loo import LeaveOneOut
@@ -129,6 +129,12 @@ class Posterior(Displayed):
         r2 = Empirical(r2_of(self.regression, self.points)[None], self.points.weights)
         summary = r2.summary(self.interval_with(probability, kind))
         return summary.drop(columns="p_positive").iloc[0].rename("r2")
+
+    def variance_shares(
+        self, probability: float | None = None, kind: str | None = None
+    ) -> pd.DataFrame:
+        """The share of each grouping factor, each spline, the `fixed terms` and the `noise`."""
+        return variance_shares(self.regression, self.points, self.interval_with(probability, kind))
 
     def loo(self) -> LeaveOneOut:
         """Leave-one-out cross-validation. A log or a root of the response is undone."""

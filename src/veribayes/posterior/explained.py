@@ -3,14 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from veribayes.arrays import Array
+from veribayes.config.analyses import Interval
+from veribayes.posterior.marginals import Empirical
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
+from veribayes.regression.effects import Grouping, places_of
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
-_SAMPLE, _CELLS_AT_ONCE = 5000, 500_000
+_SAMPLE = 5000  # a longer table is judged by so many of its rows
+_CELLS_AT_ONCE = 500_000
 
 
 def r2_of(regression: Regression, draws: Draws) -> Array:
@@ -39,18 +44,70 @@ def r2_of(regression: Regression, draws: Draws) -> Array:
     return np.asarray(fit / (fit + residual))
 
 
+def variance_shares(regression: Regression, draws: Draws, interval: Interval) -> pd.DataFrame:
+    """By source, its share of the response's variance. At each draw the shares sum to 1.
+
+    A grouping factor's is that of its population, averaged over the rows as in Johnson (2014).
+    A spline's is that of its wiggles: its straight line is among the fixed terms.
+    """
+    design = regression.design
+    if design.effects:
+        variances = _variances(regression, draws)
+    else:
+        r2 = r2_of(regression, draws)
+        variances = np.array([r2, 1 - r2])
+    table = Empirical(variances / variances.sum(axis=0), draws.weights).summary(interval)
+    sources = [*(term.name for term in design.effects), "fixed terms", "noise"]
+    return table.drop(columns="p_positive").set_axis(pd.Index(sources, name="source"))
+
+
+def _variances(regression: Regression, draws: Draws) -> Array:
+    """As (source, draw)."""
+    (sample, lines, weights), terms = _sample_of_rows(regression), regression.design.effects
+
+    def over_rows(columns: Array, multiples: Array) -> Array:
+        root = np.linalg.qr(_centred(columns, weights), mode="r")
+        return np.asarray(((multiples @ root.T) ** 2).sum(axis=1))
+
+    assert draws.effects is not None
+    found = []
+    for term, place, block in zip(terms, places_of(terms), draws.prior.covariances, strict=True):
+        columns = term.loadings(sample)[1]
+        if isinstance(term, Grouping):
+            root = np.linalg.qr(columns * np.sqrt(weights / len(sample)), mode="r")
+            found.append(((root @ draws[block.name]) ** 2).sum(axis=(1, 2)))
+        else:
+            found.append(over_rows(columns, draws.effects[:, place]))
+    parts = (draws.take(some) for some in blocks(len(draws), _CELLS_AT_ONCE // len(sample)))
+    noise = np.concatenate([_noise(regression, part, lines, weights) for part in parts])
+    return np.array([*found, over_rows(lines.fixed, draws.coefficients), noise])
+
+
 def _row_by_row(regression: Regression, draws: Draws) -> Array:
-    """The fit includes the level effects. A long table is judged by a sample of its rows."""
-    count = len(regression.design)
-    sample = np.sort(np.random.default_rng(0).permutation(count)[:_SAMPLE])
-    weights = np.broadcast_to(regression.observed(sample)[1], (len(sample), 1))
-    lines = Lines.fitted(regression.design, sample)
-    lines, found = replace(lines, offset=0 * lines.offset), []
+    """The fit includes the level effects."""
+    (sample, lines, weights), found = _sample_of_rows(regression), []
     for some in blocks(len(draws), _CELLS_AT_ONCE // len(sample)):
         part = draws.take(some)
-        line = part.line(lines)
-        centred = line - np.average(line, axis=0, weights=weights[:, 0])
-        fit = (weights * centred**2).sum(axis=0) / max(len(sample) - 1, 1)
-        noise = weights * regression.family.variance(line, part, part.precision(lines, weights))
-        found.append(fit / (fit + noise.mean(axis=0)))
+        fit = (_centred(part.line(lines), weights) ** 2).sum(axis=0)
+        found.append(fit / (fit + _noise(regression, part, lines, weights)))
     return np.concatenate(found)
+
+
+def _sample_of_rows(regression: Regression) -> tuple[Array, Lines, Array]:
+    """Their positions, their lines without offsets, and a column of their weights."""
+    sample = np.sort(np.random.default_rng(0).permutation(len(regression.design))[:_SAMPLE])
+    lines = Lines.fitted(regression.design, sample)
+    weights = np.broadcast_to(regression.observed(sample)[1], (len(sample), 1))
+    return sample, replace(lines, offset=0 * lines.offset), weights
+
+
+def _centred(columns: Array, weights: Array) -> Array:
+    """Scaled so that each column's squares sum to its variance."""
+    centred = columns - np.average(columns, axis=0, weights=weights[:, 0])
+    return np.asarray(centred * np.sqrt(weights / max(len(columns) - 1, 1)))
+
+
+def _noise(regression: Regression, draws: Draws, lines: Lines, weights: Array) -> Array:
+    """The noise's variance at each draw, averaged over the rows."""
+    variance = regression.family.variance(draws.line(lines), draws, draws.precision(lines, weights))
+    return np.asarray((weights * variance).mean(axis=0))

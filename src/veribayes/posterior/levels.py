@@ -14,7 +14,7 @@ from veribayes.regression.lines import Lines
 if TYPE_CHECKING:
     from veribayes.posterior.base import Posterior
 
-_EFFECTS_AT_ONCE = 512
+EFFECTS_AT_ONCE = 512
 
 
 def level_effects(posterior: "Posterior", interval: Interval) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def level_effects(posterior: "Posterior", interval: Interval) -> pd.DataFrame:
             (levels, width), positions = term.shape, np.arange(place.start, place.stop)
             summaries = (
                 posterior.linear(Lines.of_effects(design, positions[some])).summary(interval)
-                for some in blocks(len(positions), _EFFECTS_AT_ONCE)
+                for some in blocks(len(positions), EFFECTS_AT_ONCE)
             )
             keys = {
                 "group": term.name,
