@@ -13,6 +13,9 @@ def tally(make_model, runs, faults, kind_of=lambda model: "Correct", faulty_runs
     """Each of `faults` changes a copy of the draws in place. Doubts go to standard error."""
     verdicts = defaultdict(Counter)
     for run in range(runs):
+        if run and run % 100 == 0:
+            so_far = {name: dict(counts) for name, counts in verdicts.items()}
+            print(f"After {run} runs:", so_far, file=sys.stderr)
         random = np.random.default_rng([7, run])
         model = make_model(random)
         draws = model.fit(random.integers(2**32), cores=1)

@@ -61,12 +61,16 @@ def grid_means(table, summary, points):
 
 def honesty(datasets):
     """A grid counts only if a coarser one agrees with it to 0.001 sd."""
-    own, stated = [], []
+    own, stated, refused = [], [], 0
     for run in range(datasets):
         random = np.random.default_rng([8, run])
         table = dirty_table(random, int(random.integers(12, 40)), 1)
         prior = {"coefficients": WIDE, "sigma": SIGMAS[2]}
-        reference = vb.Model("y ~ x0", table, prior, {"family": "student_t"}).reference()
+        try:
+            reference = vb.Model("y ~ x0", table, prior, {"family": "student_t"}).reference()
+        except vb.InputError:
+            refused += 1
+            continue
         summary = reference.summary()
         coarse, fine = (grid_means(table, summary, points) for points in (27, 36))
         if (np.abs(coarse - fine) < 0.001 * summary["sd"]).all():
@@ -75,18 +79,20 @@ def honesty(datasets):
             stated += list(miss / reference.error)
     heading("Means held to a grid", "Within 2.5 of their own errors", "Within 2.5 × `error`")
     row(len(own), *(f"{np.mean(np.array(misses) < 2.5):.1%}" for misses in (own, stated)))
+    heading("Datasets", "With no reference", "With no settled grid")
+    row(datasets, refused, datasets - refused - len(own) // 4)
 
 
 def kind_of(model):
     try:
         reference = model.reference()
     except vb.InputError:
-        return "One mode"
+        return "No reference"
     visits = reference.visits(reference.draws(0))
     return "A second mode holds 1% or more" if visits and visits.mass.max() < 0.99 else "One mode"
 
 
 def measure(share):
     faults = {"One mean off by 0.2 sd": shift_a_coefficient}
-    tally(varied_model, round(share * FITS), faults, kind_of)
     honesty(round(share * GRIDS))
+    tally(varied_model, round(share * FITS), faults, kind_of)

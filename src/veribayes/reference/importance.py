@@ -67,9 +67,16 @@ class Integral:
 
     def moment_errors(self, values: Array) -> tuple[Array, Array]:
         """The standard errors of each column's mean and sd, in units of that sd."""
-        centred = values - self.weights @ values
-        scores = centred / np.sqrt(np.maximum(self.weights @ centred**2, 1e-300))
+        scores = self._standardised(values)
         return self.standard_errors(scores), self.standard_errors(scores**2) / 2
+
+    def blame(self, values: Array) -> Array:
+        """What each point adds to those errors: most if it is both heavy and far out."""
+        return np.asarray((self.weights * (1 + self._standardised(values) ** 2).max(axis=1)) ** 2)
+
+    def _standardised(self, values: Array) -> Array:
+        centred = values - self.weights @ values
+        return np.asarray(centred / np.sqrt(np.maximum(self.weights @ centred**2, 1e-300)))
 
     def reweighted(self, log_factors: Array) -> "Integral":
         """The integral of the target times another function."""
@@ -97,7 +104,7 @@ def adapt(target: LogDensity, proposal: Proposal, points: int) -> tuple[Proposal
         rounds.append((proposal, pilot))
         if pilot.useful_share > _GOOD_SHARE or _POOR_SHARE < pilot.useful_share < 1.05 * best:
             break
-        proposal = proposal.refitted(pilot.free, pilot.weights, random)
+        proposal = proposal.refitted(pilot.free, pilot.weights, pilot.weights**3, random)
     # A proposal that never reaches some mass also has even weights, so later rounds are preferred.
     return max(rounds[len(rounds) // 2 :], key=lambda one: one[1].useful_share)
 
@@ -116,20 +123,24 @@ def integrate(
     budget = int(np.clip(budget, 4 * proposal.size**2, MOST_POINTS))
     pilot = int(np.clip(8 * proposal.size**2, 1024, max(budget // 8, 1024)))
     proposal, random = adapt(target, proposal, pilot)[0], np.random.default_rng(1)
-    attempts = []
+    overdrawn = min(_OVERDRAFT * budget, MOST_POINTS)
     for attempts_left in reversed(range(_MOST_ATTEMPTS)):
         for integral in _doubling(target, proposal, random):
-            error, spent = largest_error(integral, watched), 2 * integral.drawn / budget
-            done = error <= aim or spent > (1 if error <= WORST_ERROR else _OVERDRAFT)
+            error = largest_error(integral, watched)
+            exhausted = 2 * integral.drawn > (budget if error <= WORST_ERROR else overdrawn)
+            done = error <= aim or exhausted
             # More points of a poor proposal gain less than a better one does.
-            if done or (attempts_left and integral.drawn >= 4 * pilot and _is_poor(integral)):
+            poor = integral.drawn >= 4 * pilot and _is_poor(integral, error)
+            if done or (attempts_left and poor):
                 break
+        # Only the last attempt counts: an earlier one's smaller error may be luck.
         reason = distrust(integral, watched)
-        attempts.append((bool(reason), error, reason, proposal, integral))
-        if done and (not reason or spent > _OVERDRAFT):
+        if done and not reason:
+            return proposal, integral
+        if 2 * integral.drawn > overdrawn:
             break
-        proposal, pilot = proposal.refitted(integral.free, integral.weights, random), 2 * pilot
-    *_, reason, proposal, integral = min(attempts, key=lambda attempt: attempt[:2])
+        blame, pilot = integral.blame(watched(integral.free)), 2 * pilot
+        proposal = proposal.refitted(integral.free, integral.weights, blame, random)
     if reason:
         raise NoReference(reason)
     return proposal, integral
@@ -151,8 +162,10 @@ def distrust(integral: Integral, watched: Callable[[Array], Array]) -> str | Non
     return None
 
 
-def _is_poor(integral: Integral) -> bool:
-    return integral.useful_share < 2 * _POOR_SHARE or integral.pareto_k > UNRELIABLE_K
+def _is_poor(integral: Integral, error: float) -> bool:
+    """Even weights are not enough: a thin tail that is seldom reached can rule an sd's error."""
+    useful_share = min(integral.useful_share, 1 / (integral.drawn * error**2))
+    return useful_share < 2 * _POOR_SHARE or integral.pareto_k > UNRELIABLE_K
 
 
 def _doubling(

@@ -11,8 +11,9 @@ from veribayes.reference.charts import Chart
 
 _MOST_COMPONENTS = 4
 _GUARD_SHARE, _GUARD_DOF, _GUARD_WIDTH = 0.06, 3.0, 1.3
-_MOST_PATCHES = 2
-_SHARED_EVENLY = 0.1  # of the points, so that a light mode is measured too
+_MOST_PATCHES, _PATCH_POINTS = 3, 2048
+_ANCHOR_SHARE = 0.4  # for a mode with next to no mass
+_SHARED_EVENLY = 0.2  # of the points, so that a light mode is measured too
 _EM_ROUNDS = 12
 
 
@@ -58,7 +59,9 @@ class Basin:
     chart: Chart = field(default_factory=Chart)
     parts: tuple[Component, ...] = ()
     patches: tuple[Component, ...] = ()
-    """Where earlier proposals were thinnest, and so gave their largest weights."""
+    """Where earlier proposals were too thin, and so where most of their error arose."""
+    anchor: Component | None = None
+    """The first shape. Refitting can draw a light mode's away, into a heavier mode's tails."""
 
     @cached_property
     def components(self) -> list[Component]:
@@ -68,7 +71,9 @@ class Basin:
             for guard in (self.overall, *self.patches)
         ]
         dof = 8 + 3.0 * len(self.overall.centre)  # in many dimensions, a low one wastes points
-        rest = 1 - _GUARD_SHARE * len(guards)
+        if self.anchor and self.mass < 0.9:
+            guards.append(replace(self.anchor, share=_ANCHOR_SHARE * (1 - self.mass), dof=dof))
+        rest = 1 - sum(guard.share for guard in guards)
         parts = self.parts or [replace(self.overall, share=1.0)]
         return [*(replace(part, share=part.share * rest, dof=dof) for part in parts), *guards]
 
@@ -77,24 +82,28 @@ class Basin:
         densities = [component.log_density(charted) for component in self.components]
         return np.asarray(np.logaddexp.reduce(densities) + log_jacobian)
 
-    def refitted(self, free: Array, weights: Array, random: np.random.Generator) -> "Basin":
+    def refitted(
+        self, free: Array, weights: Array, blame: Array, random: np.random.Generator
+    ) -> "Basin":
         """Fitted to the points that fall to this mode, whose `weights` sum to its mass."""
         mass, size = float(weights.sum()), free.shape[1]
-        if not mass > 1e-100:
+        if not mass > 1e-50:
             return replace(self, mass=0.0)
         # Light points are thinned at random, and the survivors take on their weight.
         least = mass / (4096 + 16 * size**2)
         used = weights > least * random.random(len(weights))
         if used.sum() < 2 * size + 2:
             return replace(self, mass=mass)
-        thin = _tempered((weights[used] / weights.max()) ** 3, least=3 * size)
         weights = _tempered(np.maximum(weights[used], least), least=10 * size)
         points = self.chart.from_free(free[used])[0]
         overall = _fitted(points, weights, self.overall)
         count = int(min(effective_count(weights) // (4 * size**2 + 40), _MOST_COMPONENTS))
         parts = _mixture(points, weights, overall, count, random) if count > 1 else ()
-        patches = (_fitted(points, thin, overall), *self.patches)[:_MOST_PATCHES]
-        return Basin(overall, mass, self.chart, parts, patches)
+        worst = np.argsort(-blame)[: min(_PATCH_POINTS, np.count_nonzero(blame))]
+        thin = _tempered(blame[worst] / blame.max(), least=3 * size)
+        patch = _fitted(self.chart.from_free(free[worst])[0], thin, overall)
+        patches = (patch, *self.patches)[:_MOST_PATCHES]
+        return Basin(overall, mass, self.chart, parts, patches, self.anchor or self.overall)
 
 
 @dataclass(frozen=True)
@@ -135,10 +144,15 @@ class Proposal:
             odds = self.log_densities(free) + np.log(masses / self.shares)[:, None]
         return np.asarray(special.softmax(np.nan_to_num(odds, nan=-1e300), axis=0))
 
-    def refitted(self, free: Array, weights: Array, random: np.random.Generator) -> "Proposal":
+    def refitted(
+        self, free: Array, weights: Array, blame: Array, random: np.random.Generator
+    ) -> "Proposal":
+        """`blame` says how much each point adds to the error."""
         pairs = zip(self.basins, self.membership(free), strict=True)
         return Proposal(
-            tuple(basin.refitted(free, weights * part, random) for basin, part in pairs)
+            tuple(
+                basin.refitted(free, weights * part, blame * part, random) for basin, part in pairs
+            )
         )
 
 

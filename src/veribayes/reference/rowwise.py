@@ -22,7 +22,7 @@ from veribayes.regression.reduction import Reduction
 from veribayes.regression.regression import Regression
 
 _BUDGET = 2.5e8  # rows × points
-_WORTH_A_CHAIN = 0.1  # of the posterior's mass
+_WORTH_SAMPLING = 1e-4  # of the posterior's mass
 _GUIDE_POINTS = 512
 
 
@@ -39,7 +39,7 @@ class RowwiseSolver:
     def guide(self) -> Guide:
         main, *rest = self._found[1]
         masses = special.softmax([mode.log_mass for mode in (main, *rest)])
-        masses = masses[masses >= min(_WORTH_A_CHAIN, masses[0])]
+        masses = masses[masses >= _WORTH_SAMPLING]
         further = [mode.free for mode in rest[: len(masses) - 1]]
         shape = self._shape_of_others(main)
         return Guide(self.stand_in.spectrum, *shape, further, masses / masses.sum())

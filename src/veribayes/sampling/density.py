@@ -25,9 +25,9 @@ from veribayes.storage.caches import cache_folder, cache_settings, pytensor_fold
 from veribayes.storage.machine_code import c_function
 
 _DOUBLES = types.CPointer(types.float64)
-_DENSITY = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+DENSITY = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
 _EXPAND = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
-_TRY_ELSEWHERE = 3  # to nutpie, a positive status is a divergence and not an error
+TRY_ELSEWHERE = 3  # to nutpie, a positive status is a divergence and not an error
 # Collecting garbage would take a tenth of the compiler's short life.
 _COMPILER = "import gc; gc.disable(); from veribayes.sampling.compiler import main; main()"
 
@@ -42,7 +42,7 @@ class _NotCompiledError(Exception):
 def density_function(problem: Problem) -> Any:
     """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
-        with _lock():
+        with compile_lock():
             try:
                 _loaded[problem.structure] = _load(_key(problem))
             except _NotCompiledError:
@@ -66,11 +66,11 @@ def copy_function() -> Any:
             draw[index] = position[index]
         return 0
 
-    with _lock():
+    with compile_lock():
         return c_function(copy, _EXPAND)
 
 
-def _lock() -> FileLock:
+def compile_lock() -> FileLock:
     """Neither numba's cache nor PyTensor's has one. One process compiles, and the others wait."""
     return FileLock(cache_folder() / "compile.lock")
 
@@ -101,10 +101,10 @@ def _load(key: str) -> Any:
         for index in range(size):
             gradient[index] = slopes[index]
             total += slopes[index]
-        return 0 if np.isfinite(total) else _TRY_ELSEWHERE
+        return 0 if np.isfinite(total) else TRY_ELSEWHERE
 
     density.__qualname__ = f"density_{key}"  # numba names its cache file after this
-    return c_function(density, _DENSITY)
+    return c_function(density, DENSITY)
 
 
 def _graph(key: str, position: Any, packed: Any) -> Any:

@@ -8,6 +8,7 @@ from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
 from veribayes.sampling.density import copy_function, density_function
 from veribayes.sampling.nutpie_import import CompiledPyMCModel, sample
+from veribayes.sampling.overlay import Overlay
 from veribayes.sampling.packing import pack
 from veribayes.sampling.problem import Problem
 
@@ -17,14 +18,18 @@ _STATISTICS = {"tree_depth": "depth", "lp": "logp"} | {
 
 
 def run(
-    problem: Problem, sampler: Sampler, seed: int, cores: int, progress: bool
+    problem: Problem | Overlay, sampler: Sampler, seed: int, cores: int, progress: bool
 ) -> tuple[Array, dict[str, Array]]:
     size = problem.size
+    if isinstance(problem, Overlay):
+        density, numbers = problem.density, problem.numbers
+    else:
+        density, numbers = density_function(problem), pack(problem.numbers.values())
     model = CompiledPyMCModel(
-        compiled_logp_func=density_function(problem),
+        compiled_logp_func=density,
         compiled_expand_func=copy_function(),
         initial_point_func=problem.start,
-        user_data=pack(problem.numbers.values()),
+        user_data=numbers,
         _n_dim=size,
         n_expanded=size,
         shape_info=(["position"], [slice(size)], [(size,)]),

@@ -31,8 +31,12 @@ def sample(
     cores = min(cores or _available_cores(), sampler.chains)
     if sampler.engine == "nutpie":
         from veribayes.sampling.nutpie_engine import run
+        from veribayes.sampling.overlay import Overlay
 
-        positions, statistics = run(problem, sampler, seed, cores, progress)
+        overlay = Overlay(problem) if problem.guide and problem.guide.further_modes else None
+        positions, statistics = run(overlay or problem, sampler, seed, cores, progress)
+        if overlay:
+            problem, positions = overlay.plain, overlay.positions(positions, seed)
     else:
         with _borrowing_pymc():
             from veribayes.sampling.pymc_engine import run

@@ -14,6 +14,8 @@ from veribayes.regression.regression import Regression
 from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.scalars import Scalars
 
+_WORTH_A_CHAIN = 0.1  # of the mass, for an engine whose chains stay in the mode where they start
+
 
 @dataclass(frozen=True)
 class Structure:
@@ -78,7 +80,8 @@ class Problem:
         if self.guide is None:
             jitter[: self.unknowns] += self.plain_start()
             return jitter
-        mode = random.choice(len(self.guide.masses), p=self.guide.masses)
+        odds = self.guide.masses * (self.guide.masses >= _WORTH_A_CHAIN)
+        mode = random.choice(len(odds), p=odds / odds.sum())
         if not mode:
             return jitter
         free, scalars = self.guide.further_modes[mode - 1], np.zeros(len(self.estimated))
