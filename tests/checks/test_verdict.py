@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import FLAT, JEFFREYS, prior, random_table, versicolor
 
 import veribayes as vb
+from veribayes.checks import diagnostics
 from veribayes.regression.reduction import Reduction
 
 
@@ -124,3 +126,12 @@ def test_draws_do_not_invent_a_moment_that_does_not_exist():
 def test_bad_arguments(regression, call):
     with pytest.raises(vb.InputError):
         call(regression)
+
+
+def test_summaries_in_blocks_are_those_of_the_whole(monkeypatch):
+    regression = vb.Model(*random_table(0, 40, 6))
+    posterior = regression.posterior(regression.exact().sample(seed=1))
+    whole = diagnostics.summarise_draws(posterior)
+    monkeypatch.setattr(diagnostics, "_VALUES_AT_ONCE", 3 * len(posterior.points))
+    pd.testing.assert_frame_equal(diagnostics.summarise_draws(posterior), whole)
+    pd.testing.assert_frame_equal(whole[posterior.summary().columns], posterior.summary())

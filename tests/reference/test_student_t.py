@@ -9,6 +9,7 @@ from scipy import special, stats
 from support import FLAT, STUDENT, half_normal, known, model, normal, prior, random_table
 
 import veribayes as vb
+from veribayes.reference.search import find_modes
 
 PRIOR = prior(normal(5), half_normal(2))
 ROBUST = {"likelihood": STUDENT}
@@ -130,11 +131,43 @@ def test_crossing_lines_have_equal_mass_and_one_alone_never_passes(predictors):
     assert "coef[x0] is near -2" in check.messages[0]
 
 
-def test_chains_start_in_each_mode_that_holds_mass():
-    robust = crossing_lines()
-    draws = robust.fit(seed=1, chains=12, draws=100, tune=200)
-    assert set(draws.posterior["coef"][..., 1].mean("draw").values.round()) == {-2, 2}
-    assert robust.check(draws).verdict == "fail"
+@pytest.mark.parametrize("predictors", [1, 8])
+def test_every_chain_samples_both_crossing_lines(predictors):
+    robust = crossing_lines(predictors)
+    draws = robust.fit(seed=1)
+    assert_allclose((draws.posterior["coef"][..., 1] > 0).mean("draw"), 0.5, atol=0.08)
+    check = robust.check(draws)
+    assert check.verdict == "pass"
+    assert "A second mode holds 50%" in check.messages[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_crossing_lines_are_found_among_many_predictors(seed):
+    random = np.random.default_rng(seed)
+    x = pd.DataFrame(random.normal(size=(400, 20))).add_prefix("x")
+    y = np.repeat([2, -2], 200) * x["x0"] + random.normal(0, 0.05, 400)
+    modes = find_modes(vb.Model("y ~ .", x.assign(y=y), likelihood=STUDENT).regression)[1]
+    assert abs(modes[0].free[1]) == pytest.approx(2, abs=0.05)
+
+
+@pytest.mark.parametrize("sigma", [half_normal(2), known(0.2)])
+def test_unequal_modes_get_the_mass_that_a_grid_gives_them(sigma):
+    y = np.append(np.linspace(-0.2, 0.2, 8), np.linspace(3.7, 4.3, 8))
+    robust = model("y ~ 1", prior(normal(5), sigma), {"likelihood": STUDENT | {"nu": 0.6}}, y=y)
+    centre, scale = np.linspace(-8, 12, 2001)[:, None], np.geomspace(0.005, 12, 200)
+    log_mass = stats.halfnorm.logpdf(scale, scale=2) + np.log(scale)
+    if robust.prior.known_sigma:
+        scale, log_mass = 0.2, 0
+    log_mass = (
+        log_mass
+        + stats.norm.logpdf(centre, 0, 5)
+        + sum(stats.t.logpdf(v, 0.6, centre, scale) for v in y)
+    )
+    upper = special.softmax(log_mass)[centre[:, 0] > 2].sum()
+    draws = robust.fit(seed=1, draws=4000)
+    assert 0.1 < upper < 0.45
+    assert (draws.posterior["coef"] > 2).mean() == pytest.approx(upper, abs=0.02)
+    assert robust.check(draws).statistics["agrees"]
 
 
 def test_sensitivity_equals_refitting():
@@ -148,6 +181,14 @@ def test_sensitivity_equals_refitting():
         assert_allclose(gaps, 0, atol=0.06)
         gain = other.log_evidence - model("y ~ 1", PRIOR, ROBUST, y=Y).reference().log_evidence
         assert_allclose(found["log_bayes_factor"], gain, atol=0.06)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_large_nu_does_not_cost_the_reference(seed):
+    """A wild row holds nu near 1, but a sliver of the mass has nu near 30 and rules its sd."""
+    y = np.append(np.random.default_rng(seed).normal(0, 0.3, 13), 9)
+    reference = model("y ~ 1", PRIOR, ROBUST, y=y).reference()
+    assert reference.integral.moment_errors(reference.points.columns)[1].max() < 0.01
 
 
 def test_past_the_limit_on_columns_the_verdict_is_unverified():

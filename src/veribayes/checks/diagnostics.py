@@ -6,20 +6,32 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from veribayes.errors import listing
-from veribayes.posterior.marginals import moments_of
+from veribayes.posterior.marginals import Empirical, moments_of
 from veribayes.posterior.sampled import SampledPosterior
+from veribayes.regression.design import blocks
 
 R_HAT_WARN, R_HAT_FAIL, LEAST_ESS = 1.01, 1.05, 400
+_VALUES_AT_ONCE = 1_000_000  # the diagnostics take about 200 bytes for each
 _USUAL_PARAMETERS = 10  # the usual limit on R-hat is meant for about so many
 _R_HAT_LEVEL = 0.01  # how often the largest of them may pass it by chance
 
 
 def summarise_draws(posterior: SampledPosterior) -> pd.DataFrame:
     """The summary by parameter, with the Monte Carlo error, effective sizes and R-hat."""
-    draws, summary = posterior.points, posterior.summary()
-    mean, sd = moments_of(draws.columns.T, None)
+    draws, labels = posterior.points, posterior.prior.labels
+    parts = [
+        _summarise_block(posterior, block)
+        for block in blocks(len(labels), max(_VALUES_AT_ONCE // len(draws), 1))
+    ]
+    return pd.concat(parts).set_axis(pd.Index(labels, name="parameter"))
+
+
+def _summarise_block(posterior: SampledPosterior, block: slice) -> pd.DataFrame:
+    draws, values = posterior.points, np.ascontiguousarray(posterior.points.columns[:, block].T)
+    summary = Empirical(values, None, posterior.tails.parameters[block]).summary(posterior.interval)
+    mean, sd = moments_of(values, None)
     # ArviZ takes a range below 1e-15 for a constant, whatever the units.
-    chains = draws.by_chain((draws.columns - mean) / np.where(sd > 0, sd, 1))
+    chains = draws.by_chain((values.T - mean) / np.where(sd > 0, sd, 1))
     halves = chains if draws.chains > 1 else np.stack(np.split(chains[0, len(draws) % 2 :], 2))
     with np.errstate(all="ignore"):
         return summary.drop(columns="p_positive").assign(

@@ -92,7 +92,7 @@ def check_draws(
             f"worst of {agreement.tests:,} tests is off by {agreement.worst:.1f} Monte Carlo "
             f"errors, where {agreement.threshold:.1f} would fail."
         )
-    return Check(verdict, against, messages, table, statistics)
+    return Check(verdict, against, [*messages, *modes.notes], table, statistics)
 
 
 def _disagreements(agreement: Agreement, names: list[str], against: str) -> list[str]:

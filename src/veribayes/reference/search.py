@@ -1,6 +1,7 @@
 """Find every mode that matters. Heavy-tailed noise has one for each line that many rows follow."""
 
 import numpy as np
+from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.config.priors import InverseGamma, Jeffreys, Known
@@ -16,6 +17,7 @@ MOST_SEARCHED_COLUMNS = 60
 """With more, a line through random rows is too unlikely to miss every outlier."""
 _SEARCHED_ROWS = 1500
 _RANDOM_LINES, _BEST_LINES = 300, 4
+_PAIRS, _PAIR_ROUNDS = 4, 25
 _MOST_MODES = 8
 _NEGLIGIBLE = 25  # a log mass, below the heaviest mode's
 _HEAVY_TAILS = 0.5  # where a shape starts, on the whole real line, for a line that has outliers
@@ -52,7 +54,8 @@ def _search(regression: Regression, normal: Solution) -> Array:
     lines = _Lines(climber, normal.centre)
     candidates = np.vstack([normal.centre, sample.prior.coefficients.as_rows[1], *lines.trimmed()])
     if len(regression.prior.terms) <= MOST_SEARCHED_COLUMNS:
-        candidates = np.vstack([candidates, lines.best_of(lines.through_random_rows(random))])
+        tried = np.vstack([lines.through_random_rows(random), *lines.pairs()])
+        candidates = np.vstack([candidates, lines.best_of(tried)])
     _require_proper(regression, candidates, float(np.median(lines.noise(candidates))))
     found = _climb_sample(climber, _starts(sample, candidates, lines.noise(candidates)))
     if not len(found):
@@ -118,6 +121,25 @@ class _Lines:
         gram = axes @ axes.mT + 1e-14 * np.eye(size)
         steps = np.vecmat(np.linalg.solve(gram, self._misses[chosen, None])[..., 0], axes)
         return np.asarray(self._centre + steps @ self._basis.T)
+
+    def pairs(self) -> list[Array]:
+        """Two lines that share the rows, fitted by EM. In many dimensions, random rows mix them.
+
+        Two lines differ in a direction along which the residuals grow, so each pair starts there.
+        """
+        axes = np.linalg.qr(self._axes).Q
+        squares = np.minimum(self._misses**2, np.quantile(self._misses**2, 0.95))
+        directions = np.linalg.eigh((axes.T * squares) @ axes).eigenvectors[:, -_PAIRS:]
+        found = []
+        for along in (axes @ directions).T:
+            share = 1.0 * (along * self._misses > 0)
+            for _ in range(_PAIR_ROUNDS):
+                pair = np.array([self.weighted(share), self.weighted(1 - share)])
+                first, second = self._residuals(pair) ** 2
+                variance = np.mean(share * first + (1 - share) * second) + 1e-18 * self._noise**2
+                share = special.expit((second - first) / (2 * variance))
+            found.append(pair)
+        return found
 
     def best_of(self, lines: Array) -> Array:
         """Those that pass closest to a third of the rows, and those that pass closest to half."""

@@ -39,9 +39,9 @@ def sample(
             problem, positions = overlay.plain, overlay.positions(positions, seed)
     else:
         with _borrowing_pymc():
-            from veribayes.sampling.pymc_engine import run
+            from veribayes.sampling.pymc_engine import run as run_pymc
 
-            positions, statistics = run(problem, sampler, seed, cores, progress)
+            positions, statistics = run_pymc(problem, sampler, seed, cores, progress)
     kept = np.s_[:, sampler.thin - 1 :: sampler.thin]
     # Thinning must not hide a divergence.
     diverging = statistics["diverging"].reshape(sampler.chains, -1, sampler.thin).any(axis=2)

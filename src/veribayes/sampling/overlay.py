@@ -7,20 +7,17 @@ by its term of that sum. The shares add to 1, so x has the density p whatever th
 A map is x = centre + root z, except that the coefficients' part of that step grows with sigma.
 """
 
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba import types
 
 from veribayes.arrays import Array
 from veribayes.sampling.density import DENSITY, TRY_ELSEWHERE, compile_lock, density_function
 from veribayes.sampling.packing import pack
 from veribayes.sampling.problem import Problem
-from veribayes.sampling.scalars import Scalars
 from veribayes.storage.machine_code import c_function
 
 _LEAST_CURVATURE = 0.25
@@ -32,7 +29,7 @@ class Overlay:
 
     def __init__(self, problem: Problem) -> None:
         assert problem.guide is not None
-        self.plain, self.size = replace(problem, guide=None), problem.size
+        self.plain, self.size = Problem(problem.regression, None), problem.size
         own, own_numbers = density_function(self.plain), pack(self.plain.numbers.values())
         prior = problem.regression.prior
         # Sigma follows the coefficients. If it is known, it stretches none of them.
@@ -70,7 +67,7 @@ def _rough_maps(problem: Problem) -> tuple[Array, Array]:
     unit_steps = problem.draws(np.eye(size + 1)[None, :, 1:])
     origin, *axes = prior.unconstrain(unit_steps.columns)
     free = np.array([origin, *problem.guide.further_modes])
-    used = np.append(np.ones(len(prior.terms), dtype=bool), Scalars.of(prior).idle == 0)
+    used = np.append(np.ones(len(prior.terms), dtype=bool), problem.estimated)
     centres, root = np.zeros((len(free), size)), np.eye(size)
     centres[:, used], root[used] = free, (axes - origin).T
     sigma, roots = prior.noise_scale(prior.constrain(free)), np.tile(root, (len(free), 1, 1))
@@ -194,8 +191,8 @@ def _density_at(
             context.make_array(kind)(context, builder, array).data
             for kind, array in zip(signature.args[2:], arguments[2:], strict=True)
         ]
-        inputs = [arguments[1], *pointers]
-        kind = ir.FunctionType(ir.IntType(64), [one.type for one in inputs])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), inputs)
+        called = types.int64(size, *[types.CPointer(types.float64)] * len(pointers))
+        kind = context.get_function_pointer_type(types.ExternalFunctionPointer(called, None))
+        return builder.call(builder.inttoptr(arguments[0], kind), [arguments[1], *pointers])
 
     return types.int64(address, size, position, slope, value, packed), generate
