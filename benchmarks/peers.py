@@ -36,7 +36,7 @@ def typical(action, repeats=3):
 
 
 def iris():
-    flowers = vb.read_table(ROOT / "src/veribayes/files/iris.csv").query("species == 'versicolor'")
+    flowers = vb.read_table(ROOT / "src/veribayes/tables/iris.csv").query("species == 'versicolor'")
     return pd.DataFrame({"x": flowers["sepal_length"], "y": flowers["sepal_width"]})
 
 
@@ -147,9 +147,7 @@ def library():
 
     model = vb.Model("y ~ x", iris(), PRIOR)
     ours = typical(
-        lambda: rank_replicates(
-            model.design, model.prior, Sampler(tune=200, thin=4), 1, range(100)
-        ),
+        lambda: rank_replicates(model.regression, Sampler(tune=200, thin=4), 1, range(100)),
         1,
     )
     settings = {"tune": 200, "draws": 400, "chains": 1, "progressbar": False}

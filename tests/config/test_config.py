@@ -58,10 +58,7 @@ def test_yaml_is_read_as_people_mean_it(parse):
         (analysis("prior: {sigma: {family: known, value: .nan}}"), "analyses.a.prior.sigma.value"),
         (analysis("prior: {coefficients: {family: normal}}"), "one of `sd` and `precision`"),
         (analysis("prior: {coefficients: flat}"), "analyses.a.prior.coefficients: write a mapping"),
-        (
-            analysis("likelihood: {family: student_t}, sequential: true"),
-            "needs a normal likelihood",
-        ),
+        ("analyses: {a: {data: d, formula: y ~ (1 | g), sequential: true}}", "group effects"),
         (
             analysis("likelihood: {family: student_t}, sequential: true"),
             "needs a normal likelihood",

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.regression.covariances import Covariance
+from veribayes.regression.covariances import Covariance, log_inflation
 from veribayes.regression.parameters import (
     RANGES,
     Block,
@@ -100,25 +100,13 @@ class Prior:
         """What scales the coefficients' prior, if anything does."""
         return self.value(self.coefficients.unit, columns) if self.coefficients.unit else 1.0
 
-    @cached_property
-    def shear(self) -> Array:
-        """A free sigma is the noise at the `spread` columns' means, so as not to lean on them.
-
-        `free @ shear` has the log of the printed sigma in its place.
-        """
-        shear = np.eye(len(self.parameters))
-        if self.spread and self.noise and self.noise.parameters:
-            sigma = self.places[self.noise.name][1]
-            shear[self.places[self.spread.name][1], sigma] = -self.spread.centres[:, None]
-        return shear
-
     def constrain(self, free: Array) -> Array:
-        free = free @ self.shear if self.spread else free
+        free = self._with_log_sigma(free, of_spread=True)
         return np.hstack([block.constrain(part) for block, part in self._split(free)])
 
     def unconstrain(self, columns: Array) -> Array:
         free = np.hstack([block.unconstrain(part) for block, part in self._split(columns)])
-        return free @ np.linalg.inv(self.shear) if self.spread else free
+        return self._with_log_sigma(free, of_spread=True, sign=-1)
 
     def log_density(self, free: Array) -> Array:
         unit = self.unit(self.constrain(free)) if self.coefficients.unit else 1.0
@@ -127,8 +115,7 @@ class Prior:
 
     def log_density_of_others(self, free: Array) -> Array:
         """Of all but the coefficients."""
-        free = free @ self.shear if self.spread and not self.sigma_at_means else free
-        _, *others = self._split(free)
+        _, *others = self._split(self._with_log_sigma(free, of_spread=not self.sigma_at_means))
         return np.asarray(sum((block.log_density(part) for block, part in others), 0.0))
 
     def sample(self, random: np.random.Generator, size: int) -> Array:
@@ -156,6 +143,21 @@ class Prior:
             return replace(self, coefficients=block)
         others = (block if other.name == block.name else other for other in self.others)
         return replace(self, others=tuple(others))
+
+    def _with_log_sigma(self, free: Array, of_spread: bool, sign: int = 1) -> Array:
+        """The free sigma is what the data pin down, so that it leans on no other parameter.
+
+        That is the noise at the `spread` columns' means, and with `ar1` the fresh noise of a step.
+        """
+        if not self.noise or not (self.spread or "rho" in self.places):
+            return free
+        moved, sigma = free.copy(), self.places[self.noise.name][1]
+        if self.spread and of_spread:
+            slopes = free[:, self.places[self.spread.name][1]]
+            moved[:, sigma] -= sign * slopes @ self.spread.centres[:, None]
+        if "rho" in self.places:
+            moved[:, sigma] += sign * log_inflation(np, free[:, self.places["rho"][1]])
+        return moved
 
     def _split(self, values: Array) -> Iterator[tuple[Block, Array]]:
         return ((block, values[:, place]) for block, place in self.places.values())

@@ -7,6 +7,7 @@ from typing import Any
 
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.compile.mode import get_mode
 from pytensor.graph.replace import graph_replace
 
 from veribayes.sampling.density import add_to_cache
@@ -22,9 +23,10 @@ def compile_density(problem: Problem) -> Any:
     gradient = pt.grad(value, model.value_vars[0])
     inputs = {model[name]: model[name].type(name) for name in problem.numbers}
     outputs = graph_replace([value, gradient], pieces | inputs, strict=False)
-    return pm.compile(
-        [position, *inputs.values()], outputs, mode="NUMBA", on_unused_input="ignore"
-    ).vm.jit_fn
+    # Checks of shapes and signs would double the code. A bad value gives nan, which NUTS rejects.
+    mode = get_mode("NUMBA").including("local_remove_all_assert")
+    arguments = [position, *inputs.values()]
+    return pm.compile(arguments, outputs, mode=mode, on_unused_input="ignore").vm.jit_fn
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 
 from veribayes.arrays import Array
 from veribayes.regression import small_matrices as small
+from veribayes.regression.covariances import log_inflation
 from veribayes.regression.series import carried
 from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.latent import Dense, blocked_effects, prior_roots, scalars_of
@@ -28,19 +29,33 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
         data = {name: pm.Data(name, value) for name, value in numbers.items()}
         position = pm.Flat("position", shape=(data["size"].astype("int64"),))
         priors, first_scalar = _gathered(Scalars, data), position.shape[0] - data["idle"].shape[0]
-        free, log_jacobian = _gathered(Warps, data).scalars(pt, position[first_scalar:])
-        values = priors.values(pt, free)
+        free, log_prior = _gathered(Warps, data).scalars(pt, position[first_scalar:])
+        of_noise, stated = _log_sigmas(structure, data, free)
+        log_prior += priors.log_density(pt, stated)
+        values, unknowns = priors.values(pt, of_noise), position[:first_scalar]
         own = {name: values[index] for index, name in enumerate(structure.scalars)}
         if isinstance(structure, LatentStructure):
-            line, log_prior = _with_effects(structure, data, position[:first_scalar], free, values)
-            line, weights, free, of_shape = _shape_noise(structure, data, line, free, values)
+            scalars = priors.values(pt, stated)
+            line, of_unknowns = _with_effects(structure, data, unknowns, free, scalars)
+            line, weights, of_shape = _shape_noise(structure, data, line, free, values)
             log_prior += of_shape
         else:
-            (line, log_prior), weights = _plain(data, position[:first_scalar], own["sigma"]), 1.0
-        log_prior += log_jacobian + priors.log_density(pt, free)
+            (line, of_unknowns), weights = _plain(data, unknowns, own["sigma"]), 1.0
+        log_prior += of_unknowns
         pm.Potential("prior", log_prior - data["absent_rows"] * pt.log(own["sigma"]))
         observe(structure.family, line, own, weights, data["response"])
     return model
+
+
+def _log_sigmas(structure: Structure, data: Data, free: Any) -> tuple[Any, Any]:
+    """The scalars with log sigma as the likelihood takes it, and as its prior is stated."""
+    if not isinstance(structure, LatentStructure):
+        return free, free
+    if structure.ar1:
+        free = free[0].inc(data["positive"][0] * log_inflation(pt, free[-1]))
+    if not structure.spread:
+        return free, free
+    return free, free[0].inc(-(data["sigma_shear"] * _slopes(structure, data, free)).sum())
 
 
 def _plain(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
@@ -86,24 +101,25 @@ def _with_effects(
 
 def _shape_noise(
     structure: LatentStructure, data: Data, line: Any, free: Any, values: Any
-) -> tuple[Any, Any, Any, Any]:
-    """Each row's line and weight given the row before it.
-
-    Also gives the scalars as their priors are stated, and the log prior of the spread's slopes.
-    """
+) -> tuple[Any, Any, Any]:
+    """Each row's line and weight given the row before it, and the log prior of the spread."""
     scale, weights, log_prior = 1.0, 1.0, 0.0
     if structure.spread:
-        first = _first_after_effects(structure) + structure.ridge
-        slopes = free[first : first + data["spread_mean"].shape[0]]
+        slopes = _slopes(structure, data, free)
         scale = pt.exp(data["spread_columns"] @ slopes)
         log_prior = _normal(data["spread_root"] @ (slopes - data["spread_mean"]), 1.0)
-        free, weights = free[0].inc(-(data["sigma_shear"] * slopes).sum()), scale**-2
+        weights = scale**-2
     if structure.ar1:
         carry = carried(values[-1], data["steps"])
         noise = (data["response"] - line) / scale
         line += scale * carry * noise[data["previous"].astype("int64")]
         weights /= 1 - carry**2
-    return line, weights, free, log_prior
+    return line, weights, log_prior
+
+
+def _slopes(structure: LatentStructure, data: Data, free: Any) -> Any:
+    first = _first_after_effects(structure) + structure.ridge
+    return free[first : first + data["spread_mean"].shape[0]]
 
 
 def _first_after_effects(structure: LatentStructure) -> int:
