@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -204,8 +204,3 @@ class Autocorrelation:
 
     def statements(self) -> list[Statement]:
         return [Statement(self.name, self.symbol, "Uniform(−1, 1)")]
-
-
-def log_inflation(xp: Any, free_rho: Any) -> Any:
-    """The log of a row's noise sd over that of one step's fresh noise: -log(1 - rho²) / 2."""
-    return xp.logaddexp(free_rho, -free_rho) - np.log(2)

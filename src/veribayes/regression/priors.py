@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
-from veribayes.regression.covariances import Covariance, log_inflation
+from veribayes.regression.covariances import Covariance
 from veribayes.regression.parameters import (
     RANGES,
     Block,
@@ -156,7 +156,8 @@ class Prior:
             slopes = free[:, self.places[self.spread.name][1]]
             moved[:, sigma] -= sign * slopes @ self.spread.centres[:, None]
         if "rho" in self.places:
-            moved[:, sigma] += sign * log_inflation(np, free[:, self.places["rho"][1]])
+            rho = free[:, self.places["rho"][1]]
+            moved[:, sigma] += sign * (np.logaddexp(rho, -rho) - np.log(2))  # -log(1 - rho²) / 2
         return moved
 
     def _split(self, values: Array) -> Iterator[tuple[Block, Array]]:

@@ -19,6 +19,7 @@ import numpy as np
 from filelock import FileLock
 from numba import types
 
+from veribayes.regression import small_matrices
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
 from veribayes.storage.caches import cache_folder, cache_settings, pytensor_folder
@@ -126,5 +127,6 @@ def _key(problem: Problem) -> str:
 @cache
 def _build() -> str:
     """All that the machine code depends on, beyond the structure and what numba itself tracks."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(small_matrices.__file__)]
+    sources = [path.read_bytes() for path in files]
     return repr((sources, version("pymc"), version("pytensor")))

@@ -8,8 +8,6 @@ import pytensor.tensor as pt
 
 from veribayes.arrays import Array
 from veribayes.regression import small_matrices as small
-from veribayes.regression.covariances import log_inflation
-from veribayes.regression.series import carried
 from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.latent import Dense, blocked_effects, prior_roots, scalars_of
 from veribayes.sampling.latent_problem import LatentStructure
@@ -52,7 +50,7 @@ def _log_sigmas(structure: Structure, data: Data, free: Any) -> tuple[Any, Any]:
     if not isinstance(structure, LatentStructure):
         return free, free
     if structure.ar1:
-        free = free[0].inc(data["positive"][0] * log_inflation(pt, free[-1]))
+        free = free[0].inc(data["positive"][0] * pt.log(pt.cosh(free[-1])))  # -log(1 - rho²) / 2
     if not structure.spread:
         return free, free
     return free, free[0].inc(-(data["sigma_shear"] * _slopes(structure, data, free)).sum())
@@ -110,7 +108,7 @@ def _shape_noise(
         log_prior = _normal(data["spread_root"] @ (slopes - data["spread_mean"]), 1.0)
         weights = scale**-2
     if structure.ar1:
-        carry = carried(values[-1], data["steps"])
+        carry = data["has_previous"] * values[-1] ** data["steps"]
         noise = (data["response"] - line) / scale
         line += scale * carry * noise[data["previous"].astype("int64")]
         weights /= 1 - carry**2

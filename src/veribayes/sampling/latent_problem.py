@@ -122,7 +122,12 @@ class LatentProblem(Problem):
             numbers["sigma_shear"] = centres * (not prior.sigma_at_means)
             numbers |= {"spread_root": prior.spread.root, "spread_mean": prior.spread.mean}
         if design.series:
-            numbers["previous"], numbers["steps"] = design.series.before
+            previous, steps = design.series.before
+            numbers |= {
+                "previous": previous,
+                "has_previous": steps > 0,
+                "steps": np.maximum(steps, 1),
+            }
         return numbers
 
     @property
