@@ -15,13 +15,14 @@ from veribayes.arrays import Array
 from veribayes.checks.model_warnings import warnings_about
 from veribayes.config.analyses import PLAIN_ONLY, Call, Interval, ModelSpec, Sampler
 from veribayes.errors import InputError, ModelWarning, counted
-from veribayes.posterior.base import Posterior
+from veribayes.posterior.base import Columns, Posterior
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.sampled import SampledPosterior
 from veribayes.reference.base import NoReference, Reference
 from veribayes.reference.exact import sequential
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.gaussian.group_loo import GaussianDraws
 from veribayes.reference.gaussian.posterior import is_exact
 from veribayes.reference.solvers import solver_for
 from veribayes.regression.regression import Regression
@@ -128,7 +129,8 @@ class Model:
     def posterior(self, draws: "xr.DataTree") -> SampledPosterior:
         """What `reference` answers, from any sampler's draws of this model."""
         arrays = from_tree(draws, self.prior, self.design)
-        posterior = SampledPosterior(self.regression, arrays, self.interval)
+        kind = GaussianDraws if self.spec.has_scales else SampledPosterior
+        posterior = kind(self.regression, arrays, self.interval)
         posterior.diverging = _diverging(draws, len(arrays))
         return posterior
 
@@ -143,13 +145,15 @@ class Model:
         check = check_draws(posterior, int(posterior.diverging.sum()), self._reference, fits)
         return replace(check, warnings=self.warnings)
 
-    def predict(self, draws: "xr.DataTree", new: Data | None = None) -> pd.DataFrame:
+    def predict(
+        self, draws: "xr.DataTree", new: Data | None = None, *, groups: bool = True
+    ) -> pd.DataFrame:
         """Short for `posterior(draws).predict(new)`."""
-        return self.posterior(draws).predict(new)
+        return self.posterior(draws).predict(new, groups=groups)
 
-    def loo(self, draws: "xr.DataTree") -> LeaveOneOut:
+    def loo(self, draws: "xr.DataTree", by: Columns | None = None) -> LeaveOneOut:
         """Short for `posterior(draws).loo()`, which is by Pareto-smoothed importance sampling."""
-        return self.posterior(draws).loo()
+        return self.posterior(draws).loo(by)
 
     def sequential(self, steps: Sequence[int] | None = None) -> "xr.Dataset":
         """The posterior after each row: `mean`, `sd`, `log_score` and `proper`. n = 0 is the prior.

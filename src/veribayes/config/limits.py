@@ -20,4 +20,5 @@ ARVIZ_VALUES = 100_000_000  # rows × draws, in each of the two groups that grow
 GROUP_LEVELS = 200_000  # of the largest grouping factor
 OTHER_EFFECTS = 2_000  # level effects of all the other factors and splines together
 GROUP_COLUMNS = 5  # that vary by one factor
+GROUP_LOO_SECONDS = 1_200  # that `loo(by=...)` would take on one core, as estimated from the sizes
 SHAPED_CELLS = 50_000_000  # rows × columns, where `spread` or `ar1` reweighs them at each point

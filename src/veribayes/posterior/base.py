@@ -16,6 +16,7 @@ from veribayes.errors import listing
 from veribayes.posterior import questions
 from veribayes.posterior.explained import r2_of, variance_shares
 from veribayes.posterior.extrapolation import Cloud
+from veribayes.posterior.folds import Folds
 from veribayes.posterior.levels import level_effects
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Empirical, Marginals
@@ -90,6 +91,10 @@ class Posterior(Displayed):
     def _leave_one_out(self) -> LeaveOneOut:
         """On the scale of the formula's left side."""
 
+    @abstractmethod
+    def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
+        """Likewise, with one joint density for each fold."""
+
     @cached_property
     def points(self) -> Draws:
         """Draws that stand for the posterior, for whatever is not linear. They may have weights."""
@@ -136,9 +141,16 @@ class Posterior(Displayed):
         """The share of each grouping factor, each spline, the `fixed terms` and the `noise`."""
         return variance_shares(self.regression, self.points, self.interval_with(probability, kind))
 
-    def loo(self) -> LeaveOneOut:
-        """Leave-one-out cross-validation. A log or a root of the response is undone."""
-        return self._leave_one_out().on_own_scale(self.regression.design)
+    def loo(self, by: Columns | None = None) -> LeaveOneOut:
+        """Leave-one-out cross-validation. A log or a root of the response is undone.
+
+        With `by`, each level of that column is left out whole, and predicted as a new one.
+        """
+        design = self.regression.design
+        if by is None:
+            return self._leave_one_out().on_own_scale(design)
+        folds = Folds.of(design, by)
+        return self._leave_groups_out(folds).on_own_scale(design, folds)
 
     def predict(
         self,

@@ -1,5 +1,6 @@
 """Leave-one-out cross-validation: how well each row is predicted from the others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import logsumexp
 
 from veribayes.arrays import Array
 from veribayes.errors import InputError
+from veribayes.posterior.folds import Folds
 from veribayes.regression.design import Design, blocks
 from veribayes.regression.draws import Draws
 from veribayes.regression.regression import Regression
@@ -15,16 +17,19 @@ from veribayes.regression.response import response_transform
 UNRELIABLE_K = 0.7
 """Importance weights with a larger Pareto k are too uneven to be trusted."""
 _FEWEST_DRAWS = 100
+_CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
 class LeaveOneOut:
     pointwise: Array
-    """log p(y_i | the other rows), in row order."""
+    """log p(y_i | the other rows), in row order. With `by`, one for each of `levels`."""
     pareto_k: Array | None = None
     """The reliability of each value, if it came from importance sampling."""
     of: str = ""
     """What the densities are of: the response's own column, or else the formula's left side."""
+    levels: list[str] | None = None
+    """The groups that were left out, if it was not single rows."""
 
     @property
     def elpd(self) -> float:
@@ -37,13 +42,19 @@ class LeaveOneOut:
             return np.inf
         return float(np.sqrt(count * self.pointwise.var(ddof=1)))
 
-    def on_own_scale(self, design: Design) -> "LeaveOneOut":
+    def on_own_scale(self, design: Design, folds: Folds | None = None) -> "LeaveOneOut":
         """From densities of the formula's left side, those of the column that it transforms."""
         name, log_jacobian = own_scale(design)
-        return replace(self, pointwise=self.pointwise + log_jacobian, of=name)
+        if folds is None:
+            return replace(self, pointwise=self.pointwise + log_jacobian, of=name)
+        pointwise = self.pointwise + np.bincount(folds.codes, log_jacobian)
+        return replace(self, pointwise=pointwise, of=name, levels=folds.levels)
 
     def __repr__(self) -> str:
-        return f"LeaveOneOut(elpd={self.elpd:.6g}, se={self.se:.3g}, rows={len(self.pointwise)})"
+        count = f"{'groups' if self.levels else 'rows'}={len(self.pointwise)}"
+        poor = 0 if self.pareto_k is None else (self.pareto_k > UNRELIABLE_K).sum()
+        doubt = f", unreliable={poor}" if poor else ""
+        return f"LeaveOneOut(elpd={self.elpd:.6g}, se={self.se:.3g}, {count}{doubt})"
 
 
 def own_scale(design: Design) -> tuple[str, Array]:
@@ -59,16 +70,30 @@ def own_scale(design: Design) -> tuple[str, Array]:
 
 def by_importance_sampling(regression: Regression, draws: Draws, positions: Array) -> LeaveOneOut:
     """For the rows at these positions. Pareto-smoothed, after Vehtari, Gelman and Gabry (2017)."""
+    require_enough(draws)
+    pointwise, pareto_k = np.empty((2, len(positions)))
+    log_shares = np.log(draws.shares)
+    for rows in blocks(len(pointwise), max(_CELLS_AT_ONCE // len(draws), 1)):
+        log_likelihood = regression.pointwise_log_likelihood(draws, positions[rows])
+        pointwise[rows], pareto_k[rows] = smoothed(log_likelihood, log_shares)
+    return LeaveOneOut(pointwise, pareto_k)
+
+
+def group_log_likelihoods(regression: Regression, draws: Draws, folds: Folds) -> Iterator[Array]:
+    """Each group's at each draw, for a model whose rows are independent and have no effects."""
+    at_once = max(_CELLS_AT_ONCE // len(draws), 1)
+    for rows in folds.rows:
+        parts = (
+            regression.pointwise_log_likelihood(draws, rows[p]) for p in blocks(len(rows), at_once)
+        )
+        yield sum((part.sum(axis=0) for part in parts), np.zeros(len(draws)))
+
+
+def require_enough(draws: Draws) -> None:
     if len(draws) < _FEWEST_DRAWS:
         raise InputError(
             f"Leave-one-out from draws needs at least {_FEWEST_DRAWS} of them. Raise `draws`."
         )
-    pointwise, pareto_k = np.empty((2, len(positions)))
-    log_shares = np.log(draws.shares)
-    for rows in blocks(len(pointwise), max(500_000 // len(draws), 1)):
-        log_likelihood = regression.pointwise_log_likelihood(draws, positions[rows])
-        pointwise[rows], pareto_k[rows] = smoothed(log_likelihood, log_shares)
-    return LeaveOneOut(pointwise, pareto_k)
 
 
 def smoothed(log_likelihood: Array, log_shares: Array) -> tuple[Array, Array]:

@@ -6,8 +6,16 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
+from veribayes.errors import InputError
 from veribayes.posterior.base import Posterior
-from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling
+from veribayes.posterior.folds import Folds
+from veribayes.posterior.loo import (
+    LeaveOneOut,
+    by_importance_sampling,
+    group_log_likelihoods,
+    require_enough,
+    smoothed,
+)
 from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.tails import Tails
 from veribayes.regression.draws import Draws
@@ -73,6 +81,14 @@ class SampledPosterior(Posterior):
         return by_importance_sampling(
             self.regression, self.points, np.arange(len(self.regression.design))
         )
+
+    def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
+        if self.regression.design.effects:
+            raise InputError("With group effects, `loo(by=...)` needs `family: normal`.")
+        require_enough(self.points)
+        densities = group_log_likelihoods(self.regression, self.points, folds)
+        log_shares = np.log(self.points.shares)
+        return LeaveOneOut(*np.hstack([smoothed(one[None], log_shares) for one in densities]))
 
     def _line(self, lines: Lines, draws: Draws) -> Empirical:
         """Quantiles come from `draws`, and moments from all the points."""

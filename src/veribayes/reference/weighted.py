@@ -8,12 +8,14 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling
+from veribayes.posterior.folds import Folds
+from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling, group_log_likelihoods
 from veribayes.posterior.marginals import Empirical
 from veribayes.posterior.sampled import SampledPosterior
 from veribayes.posterior.tails import Tails
+from veribayes.reference import left_out
 from veribayes.reference.base import ModeVisits, Reference, Whitened
-from veribayes.reference.importance import WORST_ERROR, Integral, batch_error, distrust
+from veribayes.reference.importance import AIM, WORST_ERROR, Integral, batch_error, distrust
 from veribayes.reference.proposal import Proposal
 from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
@@ -100,6 +102,18 @@ class WeightedPosterior(SampledPosterior, Reference):
         again = by_importance_sampling(self.regression, self.points, worst)
         loo.pointwise[worst], loo.pareto_k[worst] = again.pointwise, again.pareto_k
         return loo
+
+    def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
+        points = left_out.first_points(self.integral)
+        some = self.points.take(slice(len(points.free)))
+        densities = group_log_likelihoods(self.regression, some, folds)
+        scores = np.array([left_out.by_reweighting(points, one) for one in densities])
+        seconds = 0.5 + self.integral.drawn * len(self.regression.design) / 2e7
+        return LeaveOneOut(
+            left_out.completed_by_refitting(
+                scores, self, folds, lambda rest: self._again(rest, AIM), seconds
+            )
+        )
 
     @cached_property
     def _mode_of_points(self) -> Array:

@@ -46,6 +46,8 @@ class Design:
     """Added to the line, with a coefficient of 1."""
     spread: Spread | None = None
     series: Series | None = None
+    source: tuple[pd.DataFrame, Array] | None = None
+    """For the fitted rows: the selected rows with all their columns, and a mask of those used."""
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Design":
@@ -78,13 +80,19 @@ class Design:
         design = cls(spec, left, right, table, values, response, weights, notes, len(selected))
         offsets, offset = _learn_offsets(formula, table)
         spread = Spread.learn(formulas[1], table) if formulas[1:] else None
-        series = None
+        series, kept = None, ~find_gaps(whole)[0] if dropped else np.ones(len(table), dtype=bool)
         if ar1:
             by = None if ar1.by is None else whole[ar1.by]
-            series = Series.learn(ar1, table, ~find_gaps(whole)[0], by)
+            series = Series.learn(ar1, table, kept, by)
         effects = learn_effects(formula, table)
         return replace(
-            design, effects=effects, offsets=offsets, offset=offset, spread=spread, series=series
+            design,
+            effects=effects,
+            offsets=offsets,
+            offset=offset,
+            spread=spread,
+            series=series,
+            source=(selected, kept),
         )
 
     def at(self, table: pd.DataFrame, factors: Collection[str] | None = None) -> "Design":
@@ -112,6 +120,7 @@ class Design:
             offset=stack(self.offsets.encode(table)).sum(axis=1) if self.offsets else None,
             spread=self.spread.at(table) if self.spread and knows_spread else None,
             series=None,
+            source=None,
         )
 
     def encode(self, frame: pd.DataFrame) -> "Design":
@@ -180,6 +189,11 @@ class Design:
         numbers = {name for one in encoders for name in one.variables if name not in one.levels}
         return {name for one in encoders for name in one.levels}.union(factors) - numbers
 
+    def categories(self, names: Sequence[str]) -> pd.DataFrame:
+        """Columns of the fitted rows as categories, whether or not the model uses them."""
+        frame, kept = self.source or (self.table, slice(None))
+        return take_columns(frame, names, names)[kept]
+
     def take(self, rows: Any) -> "Design":
         """The rows at a slice, a mask or positions."""
         return replace(
@@ -192,6 +206,7 @@ class Design:
             offset=None if self.offset is None else self.offset[rows],
             spread=self.spread and self.spread.take(rows),
             series=self.series and self.series.take(rows),
+            source=None,
         )
 
     def matrix(self, rows: Any = slice(None)) -> Array:
@@ -232,6 +247,7 @@ def concatenate(parts: Sequence[Design]) -> Design:
     return replace(
         first,
         table=table,
+        source=None,
         columns=[np.concatenate(same) for same in zip(*(p.columns for p in parts), strict=True)],
         response=np.concatenate([part.response for part in parts]),
         weights=weights_of(table, first.spec),

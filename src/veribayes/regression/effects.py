@@ -39,8 +39,7 @@ class Grouping:
     @classmethod
     def learn(cls, formula: Formula, groups: Sequence[Group], table: pd.DataFrame) -> "Grouping":
         factors, name = groups[0].columns, groups[0].name
-        coded = [_as_category(table[factor]) for factor in factors]
-        codes, keys = pd.MultiIndex.from_arrays(coded).factorize(sort=True)
+        codes, keys = code_levels(table[list(factors)])
         if len(keys) < 2:
             raise InputError(f"'{name}' has one level, so nothing can vary between its levels.")
         learnt = [Encoder.learn(formula, group.terms, table) for group in groups]
@@ -50,7 +49,7 @@ class Grouping:
             together += [first + index * (not group.correlated) for index in range(len(columns))]
         values = np.array([column for _, columns in learnt for column in columns], dtype=float).T
         encoders = tuple(encoder for encoder, _ in learnt)
-        grouping = cls(factors, keys, encoders, np.array(together), codes, values)  # type: ignore[arg-type]
+        grouping = cls(factors, keys, encoders, np.array(together), codes, values)
         grouping._check()
         return grouping
 
@@ -65,7 +64,7 @@ class Grouping:
 
     @property
     def levels(self) -> list[str]:
-        return [":".join(map(str, key)) for key in self.keys]
+        return level_names(self.keys)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -183,6 +182,16 @@ def learn_effects(formula: Formula, table: pd.DataFrame) -> tuple[EffectTerm, ..
             f"the limit of {limits.OTHER_EFFECTS:,}."
         )
     return (*groupings, *smooths)
+
+
+def code_levels(table: pd.DataFrame) -> tuple[Array, pd.MultiIndex]:
+    """Each row's code, and the combinations of the columns' values that occur, in order."""
+    coded = [_as_category(values) for _, values in table.items()]
+    return pd.MultiIndex.from_arrays(coded).factorize(sort=True)  # type: ignore[return-value]
+
+
+def level_names(keys: pd.MultiIndex) -> list[str]:
+    return [":".join(map(str, key)) for key in keys]
 
 
 def size_of(term: EffectTerm) -> int:

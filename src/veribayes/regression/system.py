@@ -201,7 +201,8 @@ class System:
     @cached_property
     def _level_sums(self) -> Any:
         count = len(self.design)
-        return sparse.csr_array((np.ones(count), (self.codes, np.arange(count))))
+        shape = max(self.levels, 1), count  # the last levels may have no rows
+        return sparse.csr_array((np.ones(count), (self.codes, np.arange(count))), shape)
 
     def _reduce(self, rows: Array, log_jacobian: Array) -> tuple[Sums, Array]:
         """Gram-Schmidt in each level, in place, on (row, point, column). Also gives its axes."""

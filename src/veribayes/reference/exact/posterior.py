@@ -9,10 +9,12 @@ from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
+from veribayes.posterior.folds import Folds
 from veribayes.posterior.guide import Guide
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Analytic, Marginals
 from veribayes.reference.base import Reference, Whitened
+from veribayes.reference.exact.group_loo import leave_groups_out
 from veribayes.reference.exact.loo import leave_one_out
 from veribayes.reference.exact.noise import KnownNoise
 from veribayes.reference.exact.solution import Solution
@@ -110,6 +112,9 @@ class ExactPosterior(Reference):
 
     def _leave_one_out(self) -> LeaveOneOut:
         return LeaveOneOut(leave_one_out(self.design, self.solution))
+
+    def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
+        return LeaveOneOut(leave_groups_out(self.design, self.solution, folds))
 
     def _with_noise(self, lines: Lines, multiples: list[Array | float]) -> list[Marginals]:
         """The lines plus each multiple of the noise."""

@@ -8,12 +8,14 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
+from veribayes.posterior.folds import Folds
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Analytic, Empirical, Marginals
 from veribayes.posterior.mixtures import Mixture
 from veribayes.posterior.tails import Tails
 from veribayes.reference.base import Reference, Whitened
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
+from veribayes.reference.gaussian.group_loo import leave_groups_out
 from veribayes.reference.gaussian.loo import leave_one_out
 from veribayes.reference.gaussian.nodes import Nodes
 from veribayes.reference.gaussian.projection import Projection
@@ -173,6 +175,9 @@ class GaussianPosterior(Reference):
         reduced = self.regression.reduction.log_jacobian - (residuals**2).sum(axis=1) / sigma**2 / 2
         reduced -= len(self.system.design) * np.log(sigma * np.sqrt(2 * np.pi))
         return self._doubt_about(some, reduced)
+
+    def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
+        return leave_groups_out(self, folds)
 
     def _leave_one_out(self) -> LeaveOneOut:
         return leave_one_out(self.integral, self.nodes, self.projection)
