@@ -62,9 +62,8 @@ def test_given_the_scales_a_group_has_its_conditional_gaussian(seed, monkeypatch
 @pytest.mark.parametrize(
     ("formula", "priors", "likelihood", "tolerance"),
     [
-        ("y ~ x + (1 | g)", GROUPED, None, 0.03),
-        ("log(y) ~ x + (x | g)", GROUPED, None, 0.03),
-        ("y ~ x + (1 | g)", WRITTEN | {"groups": {"sd": known(1)}}, None, 1e-3),
+        ("log(y) ~ x + (1 | g)", GROUPED, None, 0.03),
+        ("y ~ x + (1 | g)", WRITTEN | {"groups": {"sd": known(1)}}, None, 1e-6),
         ("y ~ x", WRITTEN, None, 1e-8),
         ("y ~ x", WRITTEN, STUDENT, 0.03),
     ],

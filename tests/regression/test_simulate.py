@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import veribayes as vb
 from veribayes.config.datasets import Simulation
+from veribayes.config.project import Project
+from veribayes.pipeline.stages import simulate as stage
 from veribayes.regression.simulate import simulate
+from veribayes.storage import layout
 
 
 def table(seed=0, **settings):
@@ -30,3 +35,44 @@ def test_a_basis_formula_and_seeds():
 def test_one_coefficient_for_each_column():
     with pytest.raises(vb.InputError, match="needs one for each of Intercept and x"):
         table(coefficients=[1, 2, 3], formula="x")
+
+
+def test_group_effects_have_the_stated_sds_and_correlation_and_change_nothing_else():
+    groups = {"levels": 2000, "sd": [2, 0, 0.5], "correlation": -0.6, "column": "site"}
+    rows, plain = table(coefficients=[1, 2, 3], groups=groups), table(coefficients=[1, 2, 3])
+    assert rows[["x1", "x2"]].equals(plain[["x1", "x2"]])
+    added = rows.assign(y=rows["y"] - plain["y"]).groupby("site")
+    slopes, intercepts = np.array([np.polyfit(one["x2"], one["y"], 1) for _, one in added]).T
+    assert [intercepts.std(), slopes.std()] == pytest.approx([2, 0.5], rel=0.06)
+    assert np.corrcoef(intercepts, slopes)[0, 1] == pytest.approx(-0.6, abs=0.06)
+
+
+def test_the_true_scales_are_recorded_under_the_models_labels(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    groups = {"levels": 12, "sd": [2, 0.5], "correlation": 0.3}
+    stage.run("made", {"n": 60, "coefficients": [1, 2], "sigma": 1, "groups": groups, "seed": 0})
+    truth = json.loads((layout.DATA / "made.json").read_text())["truth"]
+    model = vb.Model("y ~ x + (x | group)", layout.table_of("made"))
+    assert truth["groups"] == dict(zip(model.parameters[3:], [2, 0.5, 0.3], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("groups", "cause"),
+    [
+        ({"levels": 30_000, "sd": 1}, "more levels than there are rows"),
+        ({"levels": 5, "sd": [1] * 4}, "more sds"),
+        ({"levels": 5, "sd": 1, "correlation": 0.5}, "two sds"),
+        ({"levels": 5, "sd": [1] * 3, "correlation": -0.5}, "cannot all correlate"),
+        ({"levels": 5, "sd": 1, "column": "y"}, "already has"),
+    ],
+)
+def test_impossible_groups(groups, cause):
+    with pytest.raises(vb.InputError, match=cause):
+        table(coefficients=[1, 2, 3], groups=groups)
+
+
+def test_a_sweep_refuses_groups():
+    made = {"n": 60, "coefficients": [1, 2], "sigma": 1, "groups": {"levels": 5, "sd": 1}}
+    study = {"sweep": {"data": "made", "precision": [1]}}
+    with pytest.raises(vb.InputError, match="cannot go with `groups`"):
+        Project.parse({"datasets": {"made": {"simulate": made}}, "studies": {"s": study}})

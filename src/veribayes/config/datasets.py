@@ -93,6 +93,36 @@ class Reading(Section):
         return self
 
 
+class SimulatedGroups(Section):
+    """Groups of rows whose coefficients differ from the true ones by normal effects."""
+
+    levels: Annotated[int, Field(ge=2, le=limits.GROUP_LEVELS)]
+    """Number of groups. The rows take turns among them."""
+    sd: Annotated[
+        list[Annotated[float, Field(ge=0, allow_inf_nan=False)]],
+        Field(min_length=1, max_length=limits.DESIGN_COLUMNS),
+    ]
+    """The effects' sds, in the order of `coefficients`. With 0 or none, one does not vary."""
+    correlation: Annotated[float, Field(gt=-1, lt=1)] = 0.0
+    """Correlation between each pair of one group's effects."""
+    column: Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")] = "group"
+    """The name of the table's column for the group."""
+
+    @field_validator("sd", mode="before")
+    @classmethod
+    def _one_for_the_intercept(cls, sd: object) -> object:
+        return [sd] if isinstance(sd, int | float) else sd
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        varying = sum(map(bool, self.sd))
+        if self.correlation and varying < 2:
+            raise ValueError("`correlation` needs two sds above 0.")
+        if self.correlation * (varying - 1) <= -1:
+            raise ValueError(f"{varying} effects cannot all correlate by {self.correlation}.")
+        return self
+
+
 class Simulation(Section):
     """Seeded synthetic data: predictors `x` (or `x1`, `x2`, ...) and a response `y`."""
 
@@ -112,10 +142,12 @@ class Simulation(Section):
     """Correlation between neighbouring predictors."""
     nu: Positive | None = None
     """Degrees of freedom of Student-t noise. Default: normal noise."""
+    groups: SimulatedGroups | None = None
+    """Group effects, such as `{levels: 20, sd: [1, 0.3]}` for intercepts and slopes."""
     seed: Seed | None = None
     """Default: derived from the project's seed and the dataset's name."""
     generator: Literal["modern", "legacy"] = "modern"
-    """NumPy's `Generator`, or its `RandomState`. Noise is drawn first, then predictors."""
+    """NumPy's `Generator` or `RandomState`. Noise is drawn first, then predictors and groups."""
 
     @property
     def predictor_names(self) -> list[str]:
@@ -128,6 +160,13 @@ class Simulation(Section):
             raise ValueError("`x_range` must run from low to high.")
         if self.n * len(self.predictor_names) > limits.SIMULATED_CELLS:
             raise ValueError(f"rows × predictors is past the limit of {limits.SIMULATED_CELLS:,}.")
+        if groups := self.groups:
+            if groups.levels > self.n:
+                raise ValueError("`groups` has more levels than there are rows.")
+            if len(groups.sd) > len(self.coefficients):
+                raise ValueError("`groups` lists more sds than there are coefficients.")
+            if groups.column in ("y", *self.predictor_names):
+                raise ValueError(f"the table already has a column '{groups.column}'.")
         return self
 
 

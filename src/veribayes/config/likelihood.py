@@ -1,8 +1,8 @@
 """How the response is distributed, as the user writes it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from veribayes.config.base import Positive, Section
 
@@ -23,7 +23,7 @@ class Likelihood(Section):
     """`student_t` resists outliers."""
     nu: Positive | None = None
     """Degrees of freedom of `student_t`. Default: estimated, under Gamma(2, 0.1) above 0.5."""
-    spread: str | None = None
+    spread: Annotated[str, Field(min_length=1)] | None = None
     """Terms that the log of the noise's sd follows, such as `site + dose`. For normal noise."""
     ar1: Autoregression | None = None
     """For rows in time. `{}` takes them in order, as one series. For normal noise."""

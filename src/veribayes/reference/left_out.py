@@ -51,7 +51,7 @@ def completed_by_refitting(
     """`scores`, with each nan replaced."""
     regression, scores = reference.regression, scores.copy()
     folds.require_feasible(np.isnan(scores).sum() * seconds_each)
-    for fold in np.flatnonzero(np.isnan(scores)):
+    for fold in np.flatnonzero(np.isnan(scores)).tolist():
         try:
             rest = refit(regression.on(regression.design.take(folds.codes != fold)))
         except InputError as cause:

@@ -171,7 +171,7 @@ def _require_proper(regression: Regression, lines: Array, noise: float) -> None:
         misses = np.abs(matrix[:, -1:] - matrix[:, :-1] @ lines.T)
         rounding = 1e-9 * noise + 1e-14 * np.abs(matrix[:, :-1]) @ np.abs(lines.T)
         on_line += (misses <= rounding).sum(axis=0)
-    ties = np.unique_counts(design.response).counts.max() * design.right.has_intercept
+    ties = np.unique_counts(design.response_less_offset).counts.max() * design.right.has_intercept
     exact = max(on_line.max(), ties)
     power = regression.reduction.rank - exact + regression.family.tail_index * (len(design) - exact)
     if power - isinstance(sigma, Jeffreys) <= -1:

@@ -60,8 +60,7 @@ class AutoPriors:
 
     @cached_property
     def response_sd(self) -> float:
-        self.used, design = True, self._design
-        response = design.response if design.offset is None else design.response - design.offset
+        self.used, response = True, self._design.response_less_offset
         sd = np.linalg.norm(self._moments[1][:, -1])
         if (sd if self._constant is None else np.ptp(response)) == 0:
             raise InputError(

@@ -72,6 +72,11 @@ class Design:
         if len(responses) != 1 or left.coding.levels:
             raise InputError(f"The left side of '{spec.formula}' must give one column of numbers.")
         right, values = Encoder.learn(formula, formula.right, table)
+        if not values and formula.groups:
+            raise InputError(
+                f"'{spec.formula}' has no fixed term. Keep the intercept, as in y ~ 1 + (1 | g): "
+                "level effects vary around it. A narrow prior can hold it at 0."
+            )
         if not values:
             raise InputError(f"The right side of '{spec.formula}' gives no design column.")
         response = responses[0].astype(float, copy=False)
@@ -158,6 +163,10 @@ class Design:
     @property
     def response_name(self) -> str:
         return self.left.names[0]
+
+    @property
+    def response_less_offset(self) -> Array:
+        return self.response if self.offset is None else self.response - self.offset
 
     @property
     def conventions(self) -> list[str]:

@@ -42,6 +42,8 @@ class Grouping:
         codes, keys = code_levels(table[list(factors)])
         if len(keys) < 2:
             raise InputError(f"'{name}' has one level, so nothing can vary between its levels.")
+        if any(set(Formula.columns(group.terms)) >= set(factors) for group in groups):
+            raise InputError(f"'{name}' is constant within its own levels, so has no slope there.")
         learnt = [Encoder.learn(formula, group.terms, table) for group in groups]
         together: list[int] = []
         for group, (_, columns) in zip(groups, learnt, strict=True):
@@ -80,17 +82,19 @@ class Grouping:
         return [name for encoder in self.encoders for name in encoder.variables]
 
     def at(self, table: pd.DataFrame) -> "Grouping":
+        columns = [column for encoder in self.encoders for column in encoder.encode(table)]
+        return replace(self, codes=self.codes_of(table), values=np.array(columns, dtype=float).T)
+
+    def codes_of(self, table: pd.DataFrame) -> Array:
         """For other rows. A level that the training rows lack has the code `UNSEEN`."""
         keys = []
         for index, factor in enumerate(self.factors):
             known, values = self.keys.unique(index).tolist(), table[factor].astype("category")
             meant = match_levels(values.cat.categories, known)
-            keys.append(
-                np.array([meant.get(v) for v in values.cat.categories], object)[values.cat.codes]
-            )
-        codes = self.keys.get_indexer(pd.MultiIndex.from_arrays(keys))
-        columns = [column for encoder in self.encoders for column in encoder.encode(table)]
-        return replace(self, codes=codes, values=np.array(columns, dtype=float).T)
+            by_text = {_text(level): level for level in known}
+            levels = [meant.get(one, by_text.get(_text(one))) for one in values.cat.categories]
+            keys.append(np.array(levels, object)[values.cat.codes])
+        return self.keys.get_indexer(pd.MultiIndex.from_arrays(keys))
 
     def absent(self, rows: int) -> "Grouping":
         """For rows of the population, which have none of its effects."""
@@ -119,6 +123,8 @@ class Grouping:
         for name, column in zip(self.sd_labels, self.values.T, strict=True):
             if not column.any():
                 raise InputError(f"The column of ({name}) is zero in every row.")
+        if len(constant := np.array(self.sd_labels)[np.ptp(self.values, axis=0) == 0]) > 1:
+            raise InputError(f"The column of ({constant[1]}) is as constant as ({constant[0]}).")
 
 
 @dataclass(frozen=True)
@@ -186,12 +192,15 @@ def learn_effects(formula: Formula, table: pd.DataFrame) -> tuple[EffectTerm, ..
 
 def code_levels(table: pd.DataFrame) -> tuple[Array, pd.MultiIndex]:
     """Each row's code, and the combinations of the columns' values that occur, in order."""
-    coded = [_as_category(values) for _, values in table.items()]
-    return pd.MultiIndex.from_arrays(coded).factorize(sort=True)  # type: ignore[return-value]
+    coded, codes = [_as_category(values) for _, values in table.items()], np.zeros(len(table), int)
+    for values in coded:
+        pairs = codes * len(values.cat.categories) + values.cat.codes.to_numpy()
+        _, first_rows, codes = np.unique(pairs, return_index=True, return_inverse=True)
+    return codes, pd.MultiIndex.from_arrays([one.iloc[first_rows].tolist() for one in coded])
 
 
 def level_names(keys: pd.MultiIndex) -> list[str]:
-    return [":".join(map(str, key)) for key in keys]
+    return [":".join(map(_text, key)) for key in keys]
 
 
 def size_of(term: EffectTerm) -> int:
@@ -221,11 +230,14 @@ def effect_notes(terms: Sequence[EffectTerm], sigma_estimated: bool) -> list[str
     ]
 
 
+def _text(level: Any) -> str:
+    """A day is written without its midnight."""
+    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
+
+
 def _as_category(values: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.cat.remove_unused_categories()
     if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
         values = values.astype("int64")  # level 2, not 2.0
-    if values.dtype.kind == "M" and (values == values.dt.normalize()).all():
-        values = values.dt.date
-    return values.astype("category") if values.dtype.kind in "biuf" else numbers_in_order(values)
+    return values.astype("category") if values.dtype.kind in "biufMm" else numbers_in_order(values)

@@ -133,8 +133,6 @@ def _covariances(spec: GroupPriors, design: Design, automatic: AutoPriors) -> It
                 term, estimated & np.array([isinstance(p, Auto) for p in chosen])
             )
             sizes = np.sqrt(np.mean((term.values @ uncentring) ** 2, axis=0))
-            if not sizes.all():
-                raise InputError(f"A column of '{term.name}' is as constant as its intercept.")
         scales = tuple(
             Scale("sd", "τ", "sd", automatic.sd(size) if isinstance(p, Auto) else p, entry=label)
             for label, p, size in zip(term.sd_labels, chosen, sizes, strict=True)

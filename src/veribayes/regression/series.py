@@ -13,6 +13,7 @@ from veribayes.errors import InputError, counted
 from veribayes.tables import origin
 
 _CLOCK_CHANGE = 0.05  # of a step: in UTC, the day on which clocks change is an hour short
+_SAME_DAY = 0.12  # of a month: its last working day, or its 30th, moves by up to three days
 _UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
@@ -36,7 +37,7 @@ class Series:
         if settings.time is None:
             time = pd.Series(everywhere).groupby(everywhere).cumcount().to_numpy()[kept]
             return cls(series, time, "one row")._checked()
-        times, unit = _as_numbers(table[settings.time])
+        times, unit = _as_numbers(table[settings.time], series)
         order = np.lexsort((times, series))
         gaps, within = np.diff(times[order]), np.diff(series[order]) == 0
 
@@ -96,16 +97,19 @@ def carried(rho: Any, steps: Any) -> Any:
     return (steps > 0) * rho ** (steps + (steps <= 0))
 
 
-def _as_numbers(times: "pd.Series[Any]") -> tuple[Array, str]:
+def _as_numbers(times: "pd.Series[Any]", series: Array) -> tuple[Array, str]:
     if times.dtype.kind in "iuf":
         if not np.isfinite(times).all():
             raise InputError(f"The times in '{times.name}' must be finite.")
         return times.to_numpy(float), ""
     if times.dtype.kind != "M":
         raise InputError(f"The times of `ar1`, in '{times.name}', must be numbers or dates.")
-    monthly = times.dt.day.nunique() == 1 or times.dt.is_month_end.all()
-    if monthly and (times - times.dt.normalize()).nunique() == 1:
-        return (12 * times.dt.year + times.dt.month).to_numpy(float), "months"
+    days = times.dt.day - 1 + (times - times.dt.normalize()) / pd.Timedelta(days=1)
+    months = 12 * times.dt.year + times.dt.month + days / times.dt.days_in_month
+    months -= months.groupby(series).transform("min").to_numpy()
+    one_date_each = times.groupby([series, months.round().to_numpy()]).nunique().max() == 1
+    if one_date_each and (months - months.round()).abs().max() < _SAME_DAY:
+        return months.round().to_numpy(), "months"
     return (times - times.min()).dt.total_seconds().to_numpy(), "seconds"
 
 
@@ -120,7 +124,14 @@ def _common_step(gaps: Array, times: Array, dated: bool) -> tuple[float, Array]:
     step = float(np.median(gaps[single]) if dated else gaps[single].mean())
     multiples = np.round(gaps / step)
     drift = 0 if dated else multiples / np.sqrt(single.sum())
-    return step, np.abs(gaps - multiples * step) > 1.01 * rounding * (1 + drift)
+    misfit = np.abs(gaps - multiples * step) > 1.01 * rounding * (1 + drift)
+    if dated or misfit.any():
+        return step, misfit
+    # Each longer gap sharpens the step, so that the next one is counted rightly.
+    for power in range(1, 2 + int(np.log2(multiples.max()))):
+        shorter = gaps[gaps < (2**power + 0.5) * step]
+        step = float(shorter.sum() / np.round(shorter / step).sum())
+    return step, misfit
 
 
 def _in_words(step: float, unit: str) -> str:

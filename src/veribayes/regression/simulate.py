@@ -1,13 +1,14 @@
 """Seeded synthetic tables."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from veribayes.arrays import Array
-from veribayes.config.datasets import Simulation
+from veribayes.config.datasets import SimulatedGroups, Simulation
 from veribayes.errors import InputError, listing
 from veribayes.regression.encoder import Encoder
 from veribayes.regression.formula import Formula
@@ -39,7 +40,32 @@ def simulate(settings: Simulation, seed: int) -> Simulated:
         )
     signal = sum(true * column for true, column in zip(settings.coefficients, columns, strict=True))
     table["y"] = signal + settings.sigma * noise
+    if settings.groups:
+        table[settings.groups.column], effects = _draw_groups(settings.groups, random, columns)
+        table["y"] += effects
     return Simulated(table, basis, float(np.std(signal) / settings.sigma))
+
+
+def true_scales(groups: SimulatedGroups, terms: list[str]) -> dict[str, float]:
+    """The sds and correlations of the effects, under the labels that a model gives them."""
+    sds = {term: sd for term, sd in zip(terms, groups.sd, strict=False) if sd}
+    pairs = (f"cor[{a}, {b} | {groups.column}]" for a, b in combinations(sds, 2))
+    labelled = {f"sd[{term} | {groups.column}]": sd for term, sd in sds.items()}
+    return labelled | dict.fromkeys(pairs, groups.correlation)
+
+
+def _draw_groups(
+    groups: SimulatedGroups, random: Random, columns: list[Array]
+) -> tuple["pd.Categorical[str]", Array]:
+    """Each row's group, and what its effects add to the line."""
+    varying, codes = np.flatnonzero(groups.sd), np.arange(len(columns[0])) % groups.levels
+    correlation = np.where(np.eye(len(varying)), 1, groups.correlation)
+    scores = np.linalg.cholesky(correlation) @ random.standard_normal((len(varying), groups.levels))
+    added = np.zeros(len(codes))
+    for index, effects in zip(varying, scores, strict=True):
+        added += groups.sd[index] * effects[codes] * columns[index]
+    names = [f"g{level + 1:0{len(str(groups.levels))}}" for level in range(groups.levels)]
+    return pd.Categorical.from_codes(codes, pd.Index(names)), added
 
 
 def draw_noise(settings: Simulation, random: Random, rows: int) -> Array:

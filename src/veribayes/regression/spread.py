@@ -40,7 +40,8 @@ class Spread:
         spread = cls(encoder, np.array(columns[1:], dtype=float).T)
         centred = spread.values - spread.values.mean(axis=0)
         sizes = np.linalg.norm(centred, axis=0)
-        if not sizes.all() or np.linalg.matrix_rank(centred / sizes, 1e-10) < len(sizes):
+        varies = np.ptp(spread.values, axis=0).all()
+        if not varies or np.linalg.matrix_rank(centred / sizes, 1e-10) < len(sizes):
             raise InputError(
                 f"The columns of `spread`, {listing(spread.names)}, are constant or collinear."
             )

@@ -13,13 +13,14 @@ from veribayes.regression.design import Design, blocks
 from veribayes.regression.draws import Draws
 from veribayes.regression.parameters import Block, Coefficients
 from veribayes.regression.regression import Regression
-from veribayes.regression.trees import to_dataset
+from veribayes.regression.trees import to_tree
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _AXES = ("chain", "draw")
 _CELLS_AT_ONCE = 500_000
+_SERIES_CELLS_AT_ONCE = 5_000_000
 _STEP = 1e-5  # where a central difference is most accurate, to about ten digits
 
 
@@ -41,7 +42,11 @@ def with_arviz_groups(
     log_likelihood, simulated = (np.empty((len(draws), len(design))) for _ in range(2))
     for rows in blocks(len(design), max(_CELLS_AT_ONCE // len(draws), 1)):
         log_likelihood[:, rows] = regression.pointwise_log_likelihood(draws, rows).T
-        simulated[:, rows] = regression.simulate(draws, random, rows).T
+        if design.series is None:
+            simulated[:, rows] = regression.simulate(draws, random, rows).T
+    if design.series:  # its noise carries over, so each draw needs all the rows together
+        for some in blocks(len(draws), max(_SERIES_CELLS_AT_ONCE // len(design), 1)):
+            simulated[some] = regression.simulate(draws.take(some), random).T
     log_likelihood += own_scale(design)[1]
 
     extended = (
@@ -63,7 +68,9 @@ def with_arviz_groups(
     }
     if regression.prior.proper:
         before = regression.draw_from_prior(random, len(draws))
-        groups["prior"] = to_dataset(before.take(slice(None), draws.chains))
+        groups["prior"] = to_tree(before.take(slice(None), draws.chains), design)[
+            "posterior"
+        ].to_dataset()
     extended.update({key: xr.DataTree(group) for key, group in groups.items()})
     return extended
 

@@ -26,7 +26,7 @@ def obstacle(regression: Regression) -> str | None:
     """What the prior needs and this model lacks, if anything, in words that follow "needs"."""
     families = regression.prior.coefficients.families
     if not regression.spec.exact:
-        return "a linear model with plain normal noise, and no scale but sigma to estimate"
+        return "plain normal noise, without group effects, `s()`, `ridge`, `spread` or `ar1`"
     if set(families) != {"auto"} or not isinstance(regression.spec.prior.sigma, Auto):
         return "`auto` priors, since it puts its own in their place. Leave `prior` out"
     if constant_combination(regression.design, regression.reduction) is None:

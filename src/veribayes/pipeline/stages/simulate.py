@@ -8,7 +8,7 @@ import pandas as pd
 from veribayes.config.datasets import Simulation
 from veribayes.pipeline.plan import checksum
 from veribayes.regression.design import stack
-from veribayes.regression.simulate import simulate
+from veribayes.regression.simulate import simulate, true_scales
 from veribayes.storage import layout, store
 
 
@@ -24,6 +24,7 @@ def run(name: str, simulation: dict[str, Any]) -> None:
         "coefficients": dict(zip(simulated.basis.names, settings.coefficients, strict=True)),
         "sigma": settings.sigma,
         "nu": settings.nu,
+        "groups": true_scales(settings.groups, simulated.basis.names) if settings.groups else {},
         "signal_to_noise": simulated.signal_to_noise,
         "curve": curve,
     }

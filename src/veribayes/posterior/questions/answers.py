@@ -14,6 +14,7 @@ from veribayes.posterior.questions.quantities import Quantities, quantities_of
 from veribayes.regression.design import Design, blocks
 from veribayes.regression.lines import Lines
 from veribayes.regression.reduction import Reduction, null_space
+from veribayes.regression.regression import Regression
 from veribayes.regression.response import response_transform
 
 if TYPE_CHECKING:
@@ -28,12 +29,14 @@ def answer(posterior: "Posterior", question: Question, interval: Interval | None
     """The table that answers a question. Its `attrs` say what was averaged over."""
     regression, interval = posterior.regression, interval or posterior.interval
     asked = quantities_of(regression, question)
-    silent, parts, known = _silent_directions(regression.reduction), [], []
+    silent, parts, known = _silent_directions(regression), [], []
     for rows in blocks(len(asked.labels), _LINES_AT_ONCE):
         lines = asked.cells.combined(asked.shares[rows])
         parts.append(_figures(_marginals(posterior, lines, question), asked, question, interval))
         known.append(_estimable(lines, regression.reduction, silent))
     figures, estimable = pd.concat(parts, ignore_index=True), np.concatenate(known)
+    if asked.unseen is not None:
+        estimable &= abs(asked.shares) @ asked.unseen == 0
     notes = [*asked.notes, *_add_own_scale(figures, regression.design, question)]
     if question.rope:
         notes.append(
@@ -103,10 +106,18 @@ def _add_own_scale(figures: pd.DataFrame, design: Design, question: Question) ->
     return [note]
 
 
-def _silent_directions(reduction: Reduction) -> Array:
-    """Changes of the coefficients, on unit-norm columns, that move no fitted row."""
-    full_rank = reduction.rank == reduction.predictors.shape[1]
-    return reduction.predictors[:0] if full_rank else null_space(reduction.predictors)
+def _silent_directions(regression: Regression) -> Array:
+    """Changes of the coefficients, on unit-norm columns, that move no fitted row.
+
+    A ridge has none: its width is learned from the data, and is there to fill those in.
+    """
+    predictors, is_ridge = (
+        regression.reduction.predictors,
+        regression.prior.coefficients.unit == "ridge",
+    )
+    if is_ridge or regression.reduction.rank == predictors.shape[1]:
+        return predictors[:0]
+    return null_space(predictors)
 
 
 def _estimable(lines: Lines, reduction: Reduction, silent: Array) -> Array:

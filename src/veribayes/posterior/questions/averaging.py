@@ -33,6 +33,8 @@ class Averaging:
     cells: pd.DataFrame
     """The named columns."""
     over: str
+    factors: list[str]
+    """The grouping factors whose levels have their effects."""
     derivative: Derivative | None = None
     """Given if it is the line's slope that is averaged."""
 
@@ -73,7 +75,7 @@ class Averaging:
 
     @cached_property
     def _terms(self) -> list[Term]:
-        terms = terms_of(self.design, self.cells.columns)
+        terms = terms_of(self.design, self.factors)
         if self.derivative is None:
             return terms
         return [term for term in terms if self.derivative.name in Formula.columns([term])]
@@ -81,7 +83,7 @@ class Averaging:
     @cached_property
     def _typical(self) -> pd.DataFrame:
         """One row, which fills in the columns that do not matter to a step."""
-        used = self._unnamed_in(terms_of(self.design, self.cells.columns))
+        used = self._unnamed_in(terms_of(self.design, self.factors))
         table = self.design.table[used]
         row = table.iloc[:1].reset_index(drop=True)
         row.attrs = {}
@@ -134,7 +136,10 @@ class Averaging:
 
     def _sum(self, cells: pd.DataFrame, rows: pd.DataFrame, shares: Array) -> Lines:
         table = self._crossed(cells, rows)
-        lines = self.derivative.lines(table) if self.derivative else lines_at(self.design, table)
+        if self.derivative:
+            lines = self.derivative.lines(table)
+        else:
+            lines = lines_at(self.design, table, self.factors)
         return lines.combined(sparse.kron(sparse.eye_array(len(cells)), shares[None], "csr"))
 
     def _crossed(self, cells: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

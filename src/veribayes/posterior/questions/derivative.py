@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -43,14 +44,19 @@ class _Stencil:
 class Derivative:
     """By differences of second order, with each row's step shrunk until its slope settles."""
 
-    def __init__(self, design: Design, name: str, named: Collection[str]) -> None:
-        if name in categories(design):
+    def __init__(self, design: Design, name: str, groups: Collection[str]) -> None:
+        if name in categories(design) or name not in design.variables:
             raise InputError(f"'{name}' is a category, so it has no slope. Ask for its contrasts.")
-        self.design, self.name = design, name
+        self.design, self.name, self._groups = design, name, groups
         values = as_number(design.table[name])
         self._low, self._high = values.min(), values.max()
         self._sd = values.std(ddof=0) or max(abs(self._low), 1)
-        factors = (f for term in terms_of(design, named) for f in term.factors if name in f.columns)
+        terms = terms_of(design, groups)
+        if not (factors := [f for term in terms for f in term.factors if name in f.columns]):
+            raise InputError(
+                f"'{name}' has a slope only within groups. Name their column in `by`, or add "
+                f"'{name}' to the formula's fixed terms."
+            )
         self._factors = encoder_of(design, map(Term.of, factors))
         self._spread = stack(self._factors.encode(design.table)).std(axis=0)
         steps = np.full(len(design), _FIRST_STEP * self._sd)
@@ -63,9 +69,9 @@ class Derivative:
 
     def lines(self, table: pd.DataFrame) -> Lines:
         """The slope at each row."""
-        here, same = lines_at(self.design, table), sparse.eye_array(len(table))
-        stencil = self._settled(table)
-        lines = Lines.joined([here, *(lines_at(self.design, rows) for rows in stencil.shifted)])
+        at = partial(lines_at, self.design, factors=self._groups)
+        here, same, stencil = at(table), sparse.eye_array(len(table)), self._settled(table)
+        lines = Lines.joined([here, *map(at, stencil.shifted)])
         # Subtracting first leaves exactly 0 of every term that does not hold the column.
         changes = lines.combined(sparse.kron([[-1, 1, 0], [-1, 0, 1]], same, "csr"))
         return changes.combined(

@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from veribayes.config import limits
 from veribayes.errors import InputError, did_you_mean
 from veribayes.regression.design import Design
+from veribayes.regression.effects import code_levels
 from veribayes.regression.formula.categories import in_quotes, match_levels, number_in
 from veribayes.regression.formula.comparisons import read_date
 from veribayes.tables import columns
@@ -27,9 +29,14 @@ def categories(design: Design) -> dict[str, list[Any]]:
     return found
 
 
+def factors(design: Design) -> list[str]:
+    """The columns whose levels have group effects."""
+    return list(dict.fromkeys(name for term in design.groupings for name in term.factors))
+
+
 def column_named(design: Design, name: str) -> str:
     """The predictor that `name` means, as the formula spells it."""
-    known = list(dict.fromkeys([*design.variables, *categories(design)]))
+    known = list(dict.fromkeys([*design.variables, *categories(design), *factors(design)]))
     if found := columns.find(pd.DataFrame(columns=known), name):
         return found
     inside = [
@@ -48,6 +55,10 @@ def column_named(design: Design, name: str) -> str:
 def values_of(design: Design, name: str, given: Sequence[Any] | None) -> list[Any]:
     """The values that a named column takes: those given, or else all of its own."""
     levels = categories(design).get(name)
+    # A factor that is also a number, as in year + (1 | year), can take values between its levels.
+    if levels is None and name in factors(design) and (not given or name not in design.variables):
+        first_rows = np.unique(code_levels(design.table[[name]])[0], return_index=True)[1]
+        levels = design.table[name].iloc[first_rows].tolist()
     if given is None:
         values = levels or _distinct(design, name)
         if not levels and len(values) > _FEW_VALUES:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from veribayes.arrays import Array
 from veribayes.config import limits
 from veribayes.config.questions import Question
 from veribayes.errors import InputError, counted, listing
@@ -16,11 +17,13 @@ from veribayes.posterior.questions.grid import (
     categories,
     column_named,
     combinations,
+    factors,
     text_of,
     values_of,
 )
 from veribayes.posterior.questions.hypotheses import Hypothesis
 from veribayes.regression.design import Design
+from veribayes.regression.effects import UNSEEN
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
@@ -38,6 +41,8 @@ class Quantities:
     notes: list[str] = field(default_factory=list)
     averaged_over: list[str] = field(default_factory=list)
     hypothesis: Hypothesis | None = None
+    unseen: Array | None = None
+    """A mask of the cells whose level of a grouping factor has no rows."""
 
 
 def validate(regression: Regression, question: Question) -> None:
@@ -48,6 +53,8 @@ def validate(regression: Regression, question: Question) -> None:
 def quantities_of(regression: Regression, question: Question) -> Quantities:
     if question.scale == "sigma" and regression.prior.noise is None:
         raise InputError("`scale: sigma` needs a model that has a sigma.")
+    if question.scale == "sigma" and regression.design.spread:
+        raise InputError("`scale: sigma` needs one sigma for all rows, so cannot go with `spread`.")
     if question.hypothesis is None:
         return _on_a_grid(regression.design, question)
     claim = Hypothesis.parse(question.hypothesis, regression.prior)
@@ -63,18 +70,42 @@ def _on_a_grid(design: Design, question: Question) -> Quantities:
     values = {name: values[name] for name in sorted(values, key=compared.__contains__)}
     cells, response = combinations(values), design.response_name
     labels, shares, derivative = cells, _each(len(cells)), None
-    title = f"Means of {response}"
+    title, named = f"Means of {response}", _named_factors(design, question)
     if compared:
         labels, shares = _pairs(cells, compared)
         title = f"Differences in {response} between values of {listing(compared)}"
     elif question.slopes is not None:
-        derivative = Derivative(design, column_named(design, question.slopes), values)
+        derivative = Derivative(design, column_named(design, question.slopes), named)
         unit = "day" if design.table[derivative.name].dtype.kind == "M" else "unit"
         title = f"Change in {response} for one {unit} of {derivative.name}"
-    averaging = Averaging(design, cells, question.over, derivative)
+    averaging = Averaging(design, cells, question.over, named, derivative)
+    notes, unseen = [_account(averaging)], np.zeros(len(cells), dtype=bool)
+    for term in design.groupings:
+        if set(term.factors) <= set(named):
+            unseen |= term.codes_of(cells) == UNSEEN
+        else:
+            notes.append(f"This is about the population of '{term.name}': no level has its effect.")
     return Quantities(
-        title, labels, averaging.lines(), shares, [_account(averaging)], averaging.others
+        title, labels, averaging.lines(), shares, notes, averaging.others, unseen=unseen
     )
+
+
+def _named_factors(design: Design, question: Question) -> list[str]:
+    """The grouping factors whose levels count. `at` names one only if it is nothing else."""
+    listed = [*(question.means or question.contrasts or []), *question.by]
+    names = {column_named(design, name) for name in listed}
+    names |= {column_named(design, name) for name in question.at} - set(design.variables)
+    if question.slopes is not None:  # a level's effect has no slope in the factor itself
+        names.discard(column_named(design, question.slopes))
+    named = [name for name in factors(design) if name in names]
+    for name in (name for name in named if name not in design.variables):
+        terms = [term for term in design.groupings if name in term.factors]
+        if not any(names.issuperset(term.factors) for term in terms):
+            raise InputError(
+                f"'{name}' has effects only as part of '{terms[0].name}'. Name "
+                f"{listing(f"'{one}'" for one in terms[0].factors if one not in names)} too."
+            )
+    return named
 
 
 def _named_values(design: Design, question: Question) -> dict[str, list[Any]]:

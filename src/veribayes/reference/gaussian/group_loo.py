@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _SMOOTH = 0.3  # the sd of a log density over the nodes, up to which they integrate it well
 _GROUPS_AT_ONCE = 2048
-_FEWEST_DRAWS, _SECONDS = 400, 30  # a costly model uses only so many draws as fit in that time
+_SECONDS = 30  # past this estimate, fewer points are used
+_FEWEST_DRAWS = 400
 
 
 def leave_groups_out(posterior: "GaussianPosterior", folds: Folds) -> LeaveOneOut:
@@ -31,17 +32,20 @@ def leave_groups_out(posterior: "GaussianPosterior", folds: Folds) -> LeaveOneOu
     densities, nodes = GroupDensities(posterior.system, folds), posterior.nodes
     free, every = posterior.integral.free[nodes.positions], np.arange(len(folds))
     folds.require_feasible(densities.seconds(every, len(free)))
-    scores = _by_nodes(nodes, densities.at(free, every))
+    points, scores = left_out.first_points(posterior.integral), np.full(len(folds), np.nan)
+    # A quadrature's own grid keeps its answer exact, so it is worth a longer wait.
+    if posterior.method != "quadrature" or densities.seconds(every, len(points.free)) > _SECONDS:
+        scores = _by_nodes(nodes, densities.at(free, every))
 
     def refit(rest: Regression) -> Reference:
         from veribayes.reference.gaussian.solver import GaussianSolver  # it imports this module
 
         return GaussianSolver(rest, posterior.interval).reference
 
-    points, pending = left_out.first_points(posterior.integral), every[np.isnan(scores)]
+    pending = every[np.isnan(scores)]
     refit_seconds = 0.5 + len(points.free) * cost(posterior.system)
-    seconds = densities.seconds(pending, len(points.free))
-    folds.require_feasible(seconds)
+    if len(pending):
+        folds.require_feasible(densities.seconds(pending, len(points.free)))
     for some in blocks(len(pending), _GROUPS_AT_ONCE):
         at_points = densities.at(points.free, pending[some])
         scores[pending[some]] = [left_out.by_reweighting(points, one) for one in at_points]

@@ -112,8 +112,11 @@ def _truth(regression: Regression, truth: dict[str, Any] | None) -> dict[str, An
         true = [truth["coefficients"].get(term, 0.0) for term in design.terms]
         values = dict(zip(prior.labels, true, strict=False))
     scalars = {name: truth[name] for name in ("sigma", "nu") if truth[name]}
-    if set(scalars) == {block.name for block in prior.others} and not design.spec.weights:
-        values |= scalars
+    groups, blocks = truth.get("groups", {}), {block.name for block in prior.others}
+    sds = {f"sd[{label}]" for term in design.effects for label in term.sd_labels}
+    same_blocks = blocks == {*scalars, *(block.name for block in prior.covariances)}
+    if same_blocks and sds == {k for k in groups if k.startswith("sd")} and not design.spec.weights:
+        values |= scalars | {label: groups[label] for label in prior.labels if label in groups}
     widths, known = set(prior.coefficients.marginals()[1]), prior.known_sigma
     unit = 1.0 if prior.scaled_by_sigma else known
     return {
