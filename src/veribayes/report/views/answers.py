@@ -13,6 +13,11 @@ from veribayes.posterior.questions.grid import categories, text_of
 from veribayes.storage import store
 
 ROWS_IN_REPORT = 200
+_MOST_FITTED_ROWS = 100_000  # each answer passes over the rows, which nobody asked to wait for
+_LIMIT = (
+    f"Up to {MOST_QUESTIONS} sets of means or contrasts, of at most {MOST_ROWS} rows each, are "
+    f"shown unasked, for a model of up to {_MOST_FITTED_ROWS:,} rows."
+)
 
 
 def describe_answer(posterior: Posterior, question: Question, table: Answer) -> dict[str, Any]:
@@ -34,11 +39,12 @@ def describe_answer(posterior: Posterior, question: Question, table: Answer) -> 
 
 def unasked(posterior: Posterior) -> dict[str, Any]:
     """Effect sizes, and the means and contrasts of the model's categories."""
-    questions = default_questions(posterior.regression).values()
-    limit = f"Up to {MOST_QUESTIONS} sets of means or contrasts, of at most {MOST_ROWS} rows each"
+    regression = posterior.regression
+    small = len(regression.design) <= _MOST_FITTED_ROWS
+    questions = default_questions(regression).values() if small else ()
     return {
         "answers": [describe_answer(posterior, one, answer(posterior, one)) for one in questions],
-        "limit": limit if categories(posterior.regression.design) else None,
+        "limit": _LIMIT if categories(regression.design) else None,
         "r2": posterior.r2_summary().to_dict(),
         "standardised": _standardised(posterior),
     }
