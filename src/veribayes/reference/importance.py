@@ -19,7 +19,7 @@ WORST_ERROR = 0.02
 """With a larger error than this, there is no reference."""
 MOST_POINTS = 2**18
 _SCRAMBLES = 16
-_FEWEST_POINTS = 2048
+_FIRST_POINTS, _FIRST_IF_COSTLY = 2048, 512
 _GOOD_SHARE, _POOR_SHARE = 0.7, 0.25  # of the points that count, by their effective number
 _MOST_ROUNDS, _MOST_ATTEMPTS = 8, 4
 _OVERDRAFT = 4  # times the budget, where the result would otherwise be too rough to use
@@ -120,12 +120,13 @@ def integrate(
 
     Raises `NoReference` if the result cannot be trusted.
     """
-    budget = int(np.clip(budget, 4 * proposal.size**2, MOST_POINTS))
-    pilot = int(np.clip(8 * proposal.size**2, 1024, max(budget // 8, 1024)))
+    budget = int(np.clip(budget, max(4 * proposal.size**2, _FIRST_IF_COSTLY), MOST_POINTS))
+    first = _FIRST_POINTS if budget >= _FIRST_POINTS else _FIRST_IF_COSTLY
+    pilot = int(np.clip(8 * proposal.size**2, first // 2, max(budget // 8, first // 2)))
     proposal, random = adapt(target, proposal, pilot)[0], np.random.default_rng(1)
     overdrawn = min(_OVERDRAFT * budget, MOST_POINTS)
     for attempts_left in reversed(range(_MOST_ATTEMPTS)):
-        for integral in _doubling(target, proposal, random):
+        for integral in _doubling(target, proposal, first, random):
             error = largest_error(integral, watched)
             exhausted = 2 * integral.drawn > (budget if error <= WORST_ERROR else overdrawn)
             done = error <= aim or exhausted
@@ -169,7 +170,7 @@ def _is_poor(integral: Integral, error: float) -> bool:
 
 
 def _doubling(
-    target: LogDensity, proposal: Proposal, random: np.random.Generator
+    target: LogDensity, proposal: Proposal, first: int, random: np.random.Generator
 ) -> Iterator[Integral]:
     """Integrals with twice as many points each time, from several scrambled Sobol sequences."""
     from scipy.stats import qmc
@@ -178,7 +179,7 @@ def _doubling(
     parts: list[Integral] = []
     drawn = 0
     while True:
-        more = max(drawn, _FEWEST_POINTS)
+        more = max(drawn, first)
         uniforms = np.stack([one.random(more // _SCRAMBLES) for one in sequences], axis=1)
         parts.append(_weigh(target, proposal, uniforms.reshape(more, -1)))
         drawn += more

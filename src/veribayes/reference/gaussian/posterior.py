@@ -27,7 +27,8 @@ from veribayes.regression.lines import Lines
 from veribayes.regression.priors import Prior
 from veribayes.regression.system import System
 
-MOST_NODES = 140
+MOST_NODES, FEW_NODES = 140, 40
+_LONG_TABLE = 20_000
 _NODE_VALUES = 30_000_000  # of the matrices that the nodes keep
 _SECONDS = 10  # that a costly model may spend on factors for draws, by the estimate of `cost`
 _FEWEST_FACTORS = 256
@@ -180,7 +181,10 @@ class GaussianPosterior(Reference):
         return leave_groups_out(self, folds)
 
     def _leave_one_out(self) -> LeaveOneOut:
-        return leave_one_out(self.integral, self.nodes, self.projection)
+        at = self
+        if len(self.system.design) > _LONG_TABLE:  # each row's density is then smooth in the scales
+            at = GaussianPosterior(self.system, self.integral, self.interval, self._vary, FEW_NODES)
+        return leave_one_out(self.integral, at.nodes, at.projection)
 
     @property
     def _affordable(self) -> int:

@@ -18,7 +18,7 @@ from veribayes.reference.curvature import differences, newton_step, spread_of, s
 from veribayes.reference.exact.solution import Solution
 from veribayes.reference.exact.spectrum import require_identified
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
-from veribayes.reference.gaussian.posterior import GaussianPosterior, is_exact, watched
+from veribayes.reference.gaussian.posterior import FEW_NODES, GaussianPosterior, is_exact, watched
 from veribayes.reference.gaussian.tabulation import tabulate
 from veribayes.reference.importance import (
     AIM,
@@ -40,7 +40,6 @@ _SECONDS = 8  # of a reference's budget, by the estimate of `cost`
 _REACH = 15  # from the mode, in logs. Further out there is no mass, and rounding takes over
 _DIFFERENCE = 0.01
 _MOST_STEPS = 60
-_ROUGH_POINTS, _ROUGH_NODES = 2048, 40  # enough to show what another prior changes
 _COLLAPSE = (
     "The posterior is improper: the effects can fit every row exactly, so nothing keeps sigma from "
     "zero. Give sigma a `known` value or an `inverse_gamma` prior."
@@ -148,7 +147,7 @@ class GaussianSolver:
         integral = integral.reweighted(change)
         if self._others and (is_exact(prior) or distrust(integral, watched(system))):
             integral = other._integral()
-        return GaussianPosterior(system, integral, self._interval, self._vary, _ROUGH_NODES)
+        return GaussianPosterior(system, integral, self._interval, self._vary, FEW_NODES)
 
     def _change_from(self, posterior: GaussianPosterior) -> Array:
         """What another prior on the coefficients adds to the log density of each point."""
