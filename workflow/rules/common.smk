@@ -128,7 +128,9 @@ def sized(stage, name=None):
     """A rule's resources, which follow the size of its work and double on each retry."""
 
     def need(wildcards, input):
-        return needs.estimate(project, stage, [name] if name else list(wildcards), needs.size_mb(input))
+        return needs.estimate(
+            project, stage, [name] if name else list(wildcards), needs.size_mb(input)
+        )
 
     return {
         "turns": int(stage in needs.GROUPED),
