@@ -1,6 +1,7 @@
 # Quick jobs have priority, so that bad input is found before any sampling.
 
 EXACT = {name for name in plan.names("posterior") if project.analyses[name].exact}
+WITH_GROUPS = {name for name in plan.names("posterior") if project.analyses[name].has_groups}
 
 
 rule exact:
@@ -39,7 +40,15 @@ use rule exact as reference with:
         ANALYSES / "{name}" / "views.json",
         ANALYSES / "{name}" / "loo.parquet",
     wildcard_constraints:
-        name=one_of(plan.names("posterior") - EXACT),
+        name=one_of(plan.names("posterior") - EXACT - WITH_GROUPS),
+
+
+use rule exact as reference_with_groups with:
+    output:
+        *rules.reference.output,
+        ANALYSES / "{name}" / "groups.csv",
+    wildcard_constraints:
+        name=one_of(WITH_GROUPS),
 
 
 rule sequential:

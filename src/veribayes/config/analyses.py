@@ -10,12 +10,12 @@ from veribayes.config.base import Count, Name, Section
 from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import PriorSpec
 from veribayes.config.questions import Columns, Question
-from veribayes.config.tokens import has_varying_terms
+from veribayes.config.tokens import varying_terms
 from veribayes.errors import InputError
 
 PLAIN_ONLY = "needs a normal likelihood, without group effects, `s()`, `ridge`, `spread` or `ar1`."
 FigureName = Literal[
-    "fit", "posterior", "model", "predictive", "trace", "sensitivity", "steps", "paths"
+    "fit", "posterior", "groups", "model", "predictive", "trace", "sensitivity", "steps", "paths"
 ]
 
 
@@ -120,7 +120,11 @@ class ModelSpec(Section):
         priors = (self.prior.coefficients, *self.prior.terms.values())
         ridge = any(prior.family == "ridge" for prior in priors)
         shaped = self.likelihood.spread is not None or self.likelihood.ar1 is not None
-        return ridge or shaped or has_varying_terms(self.formula)
+        return ridge or shaped or bool(varying_terms(self.formula))
+
+    @property
+    def has_groups(self) -> bool:
+        return "group" in varying_terms(self.formula)
 
     @model_validator(mode="after")
     def _scales_need_normal_noise(self) -> Self:

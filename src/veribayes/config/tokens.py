@@ -49,20 +49,22 @@ def past_bracket(tokens: list[Token], opening: int) -> int:
     return position
 
 
-def has_varying_terms(formula: str) -> bool:
-    """Whether the right side has a group term or an s(). The plan must know, without the table."""
+def varying_terms(formula: str) -> set[str]:
+    """Which of "group" and "spline" the right side has. The plan must know, without the table."""
     try:
         tokens = tokenize(formula)
     except InputError:  # reading the formula in full says why
-        return False
-    at, on_right = 0, False
+        return set()
+    at, on_right, found = 0, False, set()
     while at < len(tokens):
         text, following = tokens[at].text, "".join(t.text for t in tokens[at + 1 : at + 2])
         on_right |= text == "~"
-        if on_right and (text in ("|", "||") or (text, following) == ("s", "(")):
-            return True
+        if on_right and text in ("|", "||"):
+            found.add("group")
+        if on_right and (text, following) == ("s", "("):
+            found.add("spline")
         if tokens[at].kind == "word" and following == "(":  # in a call, a bar means "or"
             at = past_bracket(tokens, at + 1)
         else:
             at = past_bracket(tokens, at) if text == "{" else at + 1
-    return False
+    return found

@@ -17,6 +17,7 @@ from veribayes.reference.base import Reference
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.sequential import path_of, solutions, spaced_steps
 from veribayes.report.figures.standalone import standalone
+from veribayes.report.views.groups import group_lines
 from veribayes.report.views.record import describe, views_of
 from veribayes.report.views.steps import step_views
 from veribayes.storage import store
@@ -42,12 +43,16 @@ def plot(posterior: Posterior, name: str) -> "Figure":
     contents: dict[str, Any] = {}
     if name == "sensitivity":
         contents["sensitivity.csv"] = _sensitivity(posterior)
+    if name == "groups":
+        contents["groups.csv"] = posterior.groups()
     if name in ("steps", "paths"):
         contents["sequential.json"] = _sequential(posterior, name)
     # Leaving rows out can take long, and only one figure shows it.
     loo = score(posterior)[0] if name == "predictive" else LeaveOneOut(np.empty(0))
     contents["model.json"] = describe(posterior, {"rows": len(posterior.regression.design)})
     contents["views.json"] = views_of(posterior, loo, seed=0)
+    if name == "groups":
+        contents["views.json"]["groups"] = group_lines(posterior)
     return standalone(name, _InMemory(posterior, contents))
 
 
@@ -71,7 +76,7 @@ def _sequential(posterior: Posterior, name: str) -> dict[str, Any]:
         )
     design, prior = posterior.regression.design, posterior.prior
     steps = list(solutions(design, prior, spaced_steps(design)))
-    views = step_views(design, [(n, solution) for n, solution, _ in steps], posterior.interval)
+    views = step_views(design, prior, [(n, found) for n, found, _ in steps], posterior.interval)
     return views | {"log_score": path_of(steps, prior).log_score}
 
 

@@ -37,6 +37,7 @@ def analysis_files(analysis: Analysis) -> dict[str, bool]:
         **dict.fromkeys(["model.json", "views.json", "loo.parquet", "sensitivity.csv"], True),
         "exact.csv": analysis.exact,
         "reference.csv": not analysis.exact,
+        "groups.csv": analysis.has_groups,
         **dict.fromkeys(["posterior.nc", "mcmc.csv", "check.json"], sampled),
         **dict.fromkeys(["sequential.csv", "sequential.json"], analysis.sequential),
         **dict.fromkeys(["predictions.csv", "predictions.json"], analysis.predict is not None),
@@ -93,6 +94,7 @@ def figure_names(project: Project, name: str) -> list[str]:
     if analysis.has_members:
         return ["each"] if analysis.figures is None else []
     applies = {
+        "groups": analysis.has_groups,
         "trace": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
         "steps": analysis.sequential,

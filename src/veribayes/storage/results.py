@@ -11,7 +11,7 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.storage import layout, store
 
-_NAMES = ("analysis", "member", "term", "terms")  # columns in which 007 and nan are names
+_NAMES = ("analysis", "member", "term", "terms", "group", "level")  # columns in which 007 and nan are names
 
 
 class Parameter(NamedTuple):
@@ -101,7 +101,10 @@ class Results:
             return f"{record['parameters']} {[one['name'] for one in record['members']]}"
         if "model.json" in self:
             levels = [effect["levels"] for effect in self.views["effects"]]
-            return f"{self.model['response']} {self.model['terms']} {levels}"
+            if "groups.csv" in self:
+                levels.append(self.table("groups.csv")["level"].unique().tolist())
+            names = [self.model[key] for key in ("response", "parameters", "effects")]
+            return f"{names} {levels}"
         return "".join(
             self.table(file).iloc[:, 0].to_string() for file in self._files if file.endswith(".csv")
         )

@@ -8,6 +8,7 @@ from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, reb
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import Reference
 from veribayes.report.views.answers import unasked
+from veribayes.report.views.groups import group_lines
 from veribayes.report.views.record import describe, describe_loo, views_of
 from veribayes.storage import layout, store
 from veribayes.studies.comparison import default_test, pointwise_table, score
@@ -36,5 +37,8 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
     store.write_csv(folder / "sensitivity.csv", varied.table)
     store.write_parquet(folder / "loo.parquet", pointwise_table(regression.design, loo))
     views = views_of(posterior, loo, seed) | {"unasked": unasked(posterior)}
+    if regression.design.groupings:
+        store.write_csv(folder / "groups.csv", posterior.groups())
+        views["groups"] = group_lines(posterior)
     store.write_json(folder / "views.json", views, indent=None)
     store.write_json(folder / "model.json", record | {"sensitivity": varied.conclusions})

@@ -27,6 +27,6 @@ def run(name: str, model: dict[str, Any]) -> None:
             "proper": np.repeat(path.proper, size),
         }
     )
-    views = step_views(design, [(n, solution) for n, solution, _ in steps], regression.interval)
+    views = step_views(design, prior, [(n, found) for n, found, _ in steps], regression.interval)
     store.write_csv(folder / "sequential.csv", table)
     store.write_json(folder / "sequential.json", views | {"log_score": path.log_score}, indent=None)

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from veribayes.report.figures import (
     fit,
+    groups,
     members,
     posterior,
     predictive,
@@ -20,6 +21,7 @@ from veribayes.storage.results import Results
 FIGURES: dict[str, Callable[[Results, Style], Figure]] = {
     "fit": fit.fit,
     "posterior": posterior.posterior,
+    "groups": groups.groups,
     "model": predictive.model,
     "predictive": predictive.predictive,
     "trace": trace.trace,

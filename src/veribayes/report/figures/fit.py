@@ -12,8 +12,6 @@ from matplotlib.figure import Figure
 from veribayes.arrays import Array
 from veribayes.report.figures.axes import grid_shape, panels
 from veribayes.report.figures.style import (
-    EXACT,
-    MCMC,
     SOURCES,
     TRUE_LINE,
     Style,
@@ -30,7 +28,8 @@ MOST_LINES, MOST_CURVES = 4000, 200
 def fit(results: Results, style: Style) -> Figure:
     model, effects = results.model, results.views["effects"]
     colour = SOURCES[model["source"]]
-    alone = len(model["predictors"]) <= 1
+    predictors = results.views["predictors"]
+    alone = len(predictors) <= 1
     with_lines = alone and not effects[0]["levels"]
     count = len(effects) + with_lines
     rows, columns = grid_shape(count, style.columns(3 if count <= 12 else 4))
@@ -39,21 +38,24 @@ def fit(results: Results, style: Style) -> Figure:
         1 if rows == 1 else 0.3 + min(1.8 / columns, 0.6) * rows + 0.2 * min(levelled, rows)
     )
     axes = panels(figure, count, columns)
+    grouped = any(effect["grouped"] for effect in model["effects"])
+    points = "Data" if alone and not (grouped or model["offsets"]) else "Partial residuals"
     for panel, effect in zip(axes, effects, strict=False):
         _bands(panel, effect, colour, results.interval_name)
     if with_lines:
         _sampled_lines(axes[1], effects[0], results)
         axes[1].set(xlim=axes[0].get_xlim(), ylim=axes[0].get_ylim())
     for panel, effect in zip(axes, effects * (1 + with_lines), strict=True):
-        draw_points(panel, effect, label="Data" if alone else "Partial residuals")
+        draw_points(panel, effect, label=points)
         label_predictor(panel, effect, style, width=75 // columns)
         panel.set_title(style.label(", ".join(effect["held"]), 75 // columns))
         if alone and (curve := model.get("true_curve")):
             panel.plot(curve["x"], curve["y"], **TRUE_LINE)
     (axes[0].set_ylabel if rows == 1 else figure.supylabel)(style.label(model["response"]))
-    drawn = min(len({effect["name"] for effect in effects}), len(model["predictors"]))
+    drawn = min(len({effect["name"] for effect in effects}), len(predictors))
     notes = [
-        showing(drawn, len(model["predictors"]), "predictors"),
+        "The population's line. Points and bands leave out the level effects" * grouped,
+        showing(drawn, len(predictors), "predictors"),
         showing(results.views["rows_shown"], model["rows"]["used"], "rows, chosen at random"),
     ]
     legend(figure, "\n".join(filter(None, notes)))
@@ -61,7 +63,11 @@ def fit(results: Results, style: Style) -> Figure:
 
 
 def draw_points(
-    axes: Axes, axis: dict[str, Any], upto: float = np.inf, label: str = "Data"
+    axes: Axes,
+    axis: dict[str, Any],
+    upto: float = np.inf,
+    label: str = "Data",
+    largest: float = 4.5,
 ) -> None:
     """The data among the first `upto` rows."""
     n, x, y = (numbers(axis["points"][key]) for key in ("n", "x", "y"))
@@ -72,7 +78,7 @@ def draw_points(
     axes.plot(
         x[seen],
         y[seen],
-        **dots(int(seen.sum())),
+        **dots(int(seen.sum()), largest),
         label=label,
         zorder=3 if seen.sum() < 300 else 0.9,
     )
@@ -115,24 +121,22 @@ def _bands(axes: Axes, effect: dict[str, Any], colour: str, interval: str) -> No
 
 
 def _sampled_lines(axes: Axes, effect: dict[str, Any], results: Results) -> None:
-    x, rows = numbers(effect["line_x"]), numbers(effect["rows"])
+    x, source = numbers(effect["line_x"]), results.model["source"]
+    lines = numbers(effect["curves"])
     # Draws that failed their check would contradict the bands beside them.
     failed = "check.json" in results and results.record("check.json").get("agrees") is False
-    if results.draws and not failed:
+    if results.draws and not failed and "rows" in effect:
+        source, rows = "MCMC", numbers(effect["rows"])
         names = results.model["parameters"][: rows.shape[1]]
-        source, colour = "MCMC", MCMC
         coefficients: Array = np.column_stack([results.draws[name].ravel() for name in names])
-    else:
-        source, colour = results.model["source"].lower(), EXACT
-        coefficients = numbers(results.views["draws"])
-    most = MOST_LINES if len(x) == 2 else MOST_CURVES
-    lines = coefficients[:: math.ceil(len(coefficients) / most)] @ rows.T
+        step = math.ceil(len(coefficients) / (MOST_LINES if len(x) == 2 else MOST_CURVES))
+        lines = coefficients[::step] @ rows.T + numbers(effect["offset"])
     axes.add_collection(
         LineCollection(
             np.stack([np.broadcast_to(x, lines.shape), lines], axis=-1),  # type: ignore[arg-type]
-            color=colour,
+            color=SOURCES[source],
             linewidth=0.5,
             alpha=float(np.clip(20 / len(lines), 0.025, 0.11)),
-            label=f"{len(lines):,} {source} draws",
+            label=f"{len(lines):,} {source if source.isupper() else source.lower()} draws",
         )
     )

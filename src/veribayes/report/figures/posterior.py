@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from veribayes.arrays import Array
 from veribayes.report.digits import rounded
@@ -24,24 +24,40 @@ from veribayes.report.figures.style import (
 from veribayes.storage.results import Results
 
 MOST_PANELS, MOST_ROWS = 6, 60
+"""The sds and correlations have as many panels again, whatever else there is."""
 
 
 def posterior(results: Results, style: Style) -> Figure:
     names, size = results.model["parameters"], len(results.model["terms"])
-    if len(names) > MOST_PANELS:
-        return _many(results, style, names[: min(size, MOST_ROWS)] + names[size:])
+    scales = [name for name in names if results.parameters[name].role in ("sd", "correlation")]
+    scales = scales[:MOST_PANELS]
+    if len(names) - len(scales) > MOST_PANELS:
+        listed = names[: min(size, MOST_ROWS)] + [n for n in names[size:] if n not in scales]
+        return _many(results, style, listed, scales)
     slopes = _slopes(names, results)
-    rows, columns = grid_shape(len(names), style.columns(4 if len(names) == 4 else 3))
-    heights = [0.55 * rows] + [0.2 + 0.08 * len(slopes)] * (len(slopes) > 1)
+    heights = [_height(names, style)] + [0.2 + 0.08 * len(slopes)] * (len(slopes) > 1)
     figure = style.figure(sum(heights) + 0.2)
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, name in zip(panels(parts[0], len(names), columns), names, strict=True):
-        _one(axes, name, results)
-        axes.set_xlabel(style.parameter(results.parameters[name], 80 // columns))
+    _panels(parts[0], names, results, style)
     if len(slopes) > 1:
         _forest(few_ticks(parts[1].add_subplot(), 6), slopes, results, style)
     legend(figure)
     return figure
+
+
+def _shape(names: list[str], style: Style) -> tuple[int, int]:
+    return grid_shape(len(names), style.columns(4 if len(names) == 4 else 3))
+
+
+def _height(names: list[str], style: Style) -> float:
+    return 0.55 * _shape(names, style)[0]
+
+
+def _panels(part: SubFigure, names: list[str], results: Results, style: Style) -> None:
+    columns = _shape(names, style)[1]
+    for axes, name in zip(panels(part, len(names), columns), names, strict=True):
+        _one(axes, name, results)
+        axes.set_xlabel(style.parameter(results.parameters[name], 80 // columns))
 
 
 def _one(axes: Axes, name: str, results: Results) -> None:
@@ -135,12 +151,14 @@ def _forest(axes: Axes, coefficients: list[str], results: Results, style: Style)
     axes.set(ylim=(len(coefficients) - 0.4, -0.6), xlabel="Coefficient")
 
 
-def _many(results: Results, style: Style, names: list[str]) -> Figure:
-    """A row for each parameter. The intercept, on a scale of its own, is left off the forest."""
+def _many(results: Results, style: Style, names: list[str], scales: list[str]) -> Figure:
+    """A row for each of `names`. The intercept, on a scale of its own, is left off the forest."""
     slopes = _slopes(names, results)
     names = slopes + [name for name in names if name not in slopes]
-    figure = style.figure(0.35 + 0.07 * len(names))
-    forest, shapes = figure.subplots(1, 2, width_ratios=[5, 2])
+    heights = [0.35 + 0.07 * len(names), *([_height(scales, style)] if scales else [])]
+    figure = style.figure(sum(heights))
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    forest, shapes = parts[0].subplots(1, 2, width_ratios=[5, 2])
     _forest(few_ticks(forest, 5), slopes, results, style)
     for row, name in enumerate(names):
         _density(shapes, name, results, row)
@@ -155,6 +173,8 @@ def _many(results: Results, style: Style, names: list[str]) -> Figure:
     shapes.grid(False)
     shapes.set(ylim=limits, xticks=[], xlabel="Density")
     shapes.spines["left"].set_visible(False)
+    if scales:
+        _panels(parts[1], scales, results, style)
     total = len(results.model["parameters"])
-    legend(figure, showing(len(names), total, "parameters"))
+    legend(figure, showing(len(names) + len(scales), total, "parameters"))
     return figure

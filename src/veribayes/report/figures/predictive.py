@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from veribayes.report.figures.axes import few_ticks, grid_shape, panels
-from veribayes.report.figures.graph import draw_graph
+from veribayes.report.figures.graph import draw_graph, is_wide
 from veribayes.report.figures.style import (
     ALERT,
     DATA,
@@ -25,10 +25,14 @@ from veribayes.storage.results import Results
 
 def model(results: Results, style: Style) -> Figure:
     view = results.views.get("prior_predictive")
-    rows, columns = grid_shape(2 if view else 1, style.columns(2))
-    figure = style.figure(1 if rows == 1 else 1.7)
-    axes = figure.subplots(rows, columns, squeeze=False).ravel()
+    wide = is_wide(results.model)
+    rows, columns = grid_shape(2 if view else 1, 1 if wide else style.columns(2))
+    heights = [1.25 if results.model["effects"] else 1, 0.7][:rows]
+    figure = style.figure(sum(heights))
+    axes = figure.subplots(rows, columns, squeeze=False, height_ratios=heights).ravel()
     draw_graph(axes[0], results.model, style)
+    if not wide:
+        axes[0].set_box_aspect(0.8)
     if view:
         _distributions(
             few_ticks(axes[1]), view, MUTED, "prior", style.label(results.model["response"])
@@ -49,12 +53,13 @@ def predictive(results: Results, style: Style) -> Figure:
     )
     scatter.plot(residuals["fitted"], residuals["residual"], **dots(len(residuals["fitted"])))
     scatter.axhline(0, **GUIDE_LINE)
-    scatter.set(xlabel="Fitted value", ylabel="Residual / σ")
+    unit = residuals["unit"]
+    scatter.set(xlabel="Fitted value", ylabel=f"Residual / {unit}")
     quantiles.plot(
         residuals["expected"], residuals["ordered"], **dots(len(residuals["ordered"]) // 3)
     )
     quantiles.axline((0, 0), slope=1, **GUIDE_LINE)
-    quantiles.set(xlabel="Expected residual / σ", ylabel="Ordered residual / σ")
+    quantiles.set(xlabel=f"Expected residual / {unit}", ylabel=f"Ordered residual / {unit}")
     for axes in rest:
         axes.plot(
             views["pareto_k"]["row"],

@@ -9,7 +9,9 @@ from veribayes.report.figures.style import DATA, EXACT, GUIDE_LINE, MUTED, Style
 from veribayes.storage.results import Results
 
 MOST_PANELS = 5
-_LOOKS = [(EXACT, "-"), (MUTED, "--"), (DATA, ":"), (MUTED, "-.")]
+# The other colours of Okabe and Ito, since orange, green and red have meanings of their own.
+_COLOURS = [EXACT, MUTED, "#CC79A7", DATA, "#56B4E9"]
+_DASHES = ["-", "--", "-.", ":"]
 
 
 def sensitivity(results: Results, style: Style) -> Figure:
@@ -27,13 +29,15 @@ def sensitivity(results: Results, style: Style) -> Figure:
     figure = style.figure(0.25 + 0.55 * rows)
     *estimates, evidence = axes = panels(figure, len(names) + 1, columns)
     subjects = {block["key"]: block["subject"] for block in results.model["prior"]["blocks"]}
-    for (varied, part), (colour, dashes) in zip(table.groupby("varied", sort=False), cycle(_LOOKS)):
-        label = f"Varying {subjects[varied]}"
+    priors = table.groupby("varied", sort=False)
+    for (varied, part), colour, dashes in zip(priors, cycle(_COLOURS), cycle(_DASHES)):
+        label = style.label(f"Varying {subjects[varied]}", 70, lines=1)
+        alpha = 0.36 / max(len(priors), 2)
         for panel, name in zip(estimates, names, strict=True):
             path = part[part["parameter"] == name]
             panel.plot(path["factor"], path["median"], dashes, color=colour, label=label)
             panel.fill_between(
-                path["factor"], path["lower"], path["upper"], color=colour, alpha=0.18, linewidth=0
+                path["factor"], path["lower"], path["upper"], color=colour, alpha=alpha, linewidth=0
             )
             panel.set_title(style.parameter(results.parameters[name], 80 // columns))
         evidence.plot(path["factor"], path["log_bayes_factor"], dashes, color=colour)

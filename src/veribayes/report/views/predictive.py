@@ -10,6 +10,7 @@ from veribayes.posterior.base import Posterior
 from veribayes.regression.draws import Draws
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
+from veribayes.regression.series import carried
 from veribayes.report.views.effects import shown_rows
 
 REPLICATES = 40
@@ -30,10 +31,15 @@ def simulated_quantiles(
     }
 
 
-def residuals(regression: Regression, typical: Draws) -> dict[str, Any]:
+def residuals(posterior: Posterior, typical: Draws) -> dict[str, Any]:
     """Residuals in units of each row's noise scale. The most extreme are always among them."""
+    regression, table = posterior.regression, posterior.residuals()
     design, sigma = regression.design, regression.prior.noise_scale(typical.columns)
-    scores = design.residuals(typical.coefficients[0]) / sigma
+    scores = table["standardised"].to_numpy()
+    if design.series:  # only what the previous row did not foretell is independent
+        previous, steps = design.series.before
+        carry = carried(typical["rho"], steps)
+        scores = (scores - carry * scores[previous]) / np.sqrt(1 - carry**2)
     extreme = np.argpartition(-np.abs(scores), min(20, len(scores) - 1))[:20]
     shown = np.union1d(shown_rows(design), extreme)
     # Ranks evenly spaced in normal scores keep both tails of a long table.
@@ -41,10 +47,11 @@ def residuals(regression: Regression, typical: Draws) -> dict[str, Any]:
     ranks = np.unique((special.ndtr(np.linspace(reach, -reach, 600)) * len(scores)).astype(int))
     levels = (ranks + 0.5) / len(scores)
     return {
-        "fitted": typical.line(Lines.fitted(design, shown))[:, 0],
+        "fitted": table["fitted"].to_numpy()[shown],
         "residual": scores[shown],
         "expected": regression.family.quantile(levels, np.zeros(1), typical, np.ones(1)) / sigma,
         "ordered": np.sort(scores)[ranks],
+        "unit": "its sd" if design.spread or design.series else "σ",
     }
 
 

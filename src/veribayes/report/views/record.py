@@ -7,13 +7,13 @@ import numpy as np
 
 from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import UNRELIABLE_K, LeaveOneOut
-from veribayes.posterior.predictions import predict_rows
 from veribayes.regression.parameters import Scale
 from veribayes.regression.regression import Regression
-from veribayes.report.views.effects import effects, shown_rows
+from veribayes.report.views.effects import effects, predictors_of, shown_rows
 from veribayes.report.views.predictive import REPLICATES, densities, residuals, simulated_quantiles
+from veribayes.report.views.structure import structure
 
-_LINES, _WORST_ROWS = 200, 20
+_WORST_ROWS = 20
 
 
 def describe(posterior: Posterior, dataset: dict[str, Any]) -> dict[str, Any]:
@@ -34,6 +34,7 @@ def describe(posterior: Posterior, dataset: dict[str, Any]) -> dict[str, Any]:
         "rows": {"read": dataset["rows"], "selected": design.rows_selected, "used": len(design)},
         "reference_levels": design.right.reference_levels,
         "conventions": design.conventions,
+        **structure(regression),
         "prior": _describe_prior(regression),
         **{key: getattr(posterior, key) for key in ("source", "method", "account", "error")},
         "log_evidence": posterior.log_evidence,
@@ -56,19 +57,16 @@ def describe_loo(loo: LeaveOneOut) -> dict[str, Any]:
 def views_of(posterior: Posterior, loo: LeaveOneOut, seed: int) -> dict[str, Any]:
     """The arrays behind an analysis's figures."""
     regression, random = posterior.regression, np.random.default_rng(seed)
-    design, draws = regression.design, posterior.draws(seed)
-    typical = draws.typical()
+    design = regression.design
+    # Draws of many effects are slow to make and large to hold, so those at hand serve.
+    draws = posterior.points if design.effects else posterior.draws(seed)
     views = {
         "rows_shown": len(shown_rows(design)),
-        "effects": effects(
-            design,
-            typical.coefficients[0],
-            lambda rows: predict_rows(posterior, design.at(rows, factors=()), posterior.interval),
-        ),
-        "residuals": residuals(regression, typical),
+        "predictors": predictors_of(design),
+        "effects": effects(posterior, draws),
+        "residuals": residuals(posterior, draws.typical()),
         "posterior_predictive": simulated_quantiles(regression, draws, random),
         "densities": {} if posterior.method == "draws" else densities(posterior),
-        "draws": draws.coefficients[:_LINES],
     }
     if regression.prior.proper:
         before = regression.draw_from_prior(random, REPLICATES)
@@ -86,6 +84,7 @@ def _describe_prior(regression: Regression) -> dict[str, Any]:
     blocks = [
         {key: getattr(block, key) for key in ("key", "symbol", "subject", "distribution")}
         | {"size": len(block.parameters), "statements": list(map(asdict, block.statements()))}
+        | {"role": next((parameter.role for parameter in block.parameters), None)}
         for block in prior.blocks
     ]
     return {
@@ -96,6 +95,7 @@ def _describe_prior(regression: Regression) -> dict[str, Any]:
         "sd": sd,
         "precision_root": root if np.triu(root, 1).any() else None,
         **{one.name: one.prior.model_dump() for one in prior.others if isinstance(one, Scale)},
+        "unit": prior.coefficients.unit,
         "scaled_by_sigma": prior.scaled_by_sigma,
         "proper": prior.proper,
         "from_data": prior.from_data,

@@ -10,7 +10,9 @@ from veribayes.config.analyses import Interval
 from veribayes.posterior.mixtures import interval_of
 from veribayes.reference.exact.solution import Solution
 from veribayes.regression.design import Design
-from veribayes.report.views.effects import along
+from veribayes.regression.draws import Draws
+from veribayes.regression.priors import Prior
+from veribayes.report.views.effects import along, line_ends, shown_rows
 
 LINES = 12
 MOST_PATHS = 8
@@ -19,19 +21,21 @@ _SETTLED = 5  # heat maps zoom in until this step, and again only to keep up
 
 
 def step_views(
-    design: Design, steps: Sequence[tuple[int, Solution | None]], interval: Interval
+    design: Design, prior: Prior, steps: Sequence[tuple[int, Solution | None]], interval: Interval
 ) -> dict[str, Any]:
     final = steps[-1][1]
     assert final is not None
     size = len(design.terms)
     numeric = [name for name in design.right.variables if name not in design.right.levels]
     name = next(iter(numeric or design.right.variables), None)
-    centre = final.centre
-    newest = [n - 1 for n, _ in steps if n]
-    axis = along(design, name, centre, newest) or along(design, None, centre, newest)
+    centre = Draws(prior, final.centre[None])  # a line needs only the coefficients
+    shown = np.union1d(shown_rows(design), [n - 1 for n, _ in steps if n]).astype(int)
+    axis = along(design, name, centre, shown) or along(design, None, centre, shown)
     assert axis is not None
     del axis["frame"]
-    rows = axis.pop("rows")
+    grid = axis.pop("lines")
+    ends = line_ends(axis, grid)
+    rows, offset, axis["line_x"] = grid.fixed[ends], grid.offset[ends], axis["x"][ends]
     proper = [(n, solution) for n, solution in steps if solution]
     settled = next((solution for n, solution in proper if n >= _SETTLED), final)
     chosen = _chosen([n for n, _ in proper], 5 if size == 2 else 6)
@@ -41,12 +45,12 @@ def step_views(
         if solution:
             paths = solution.marginals(np.eye(size)[:MOST_PATHS])
             # The same random numbers at each step let the lines move smoothly.
-            lines = solution.sample(np.random.default_rng(0), LINES)[0] @ rows.T
+            lines = solution.sample(np.random.default_rng(0), LINES)[0] @ rows.T + offset
             view |= {
                 "estimate": solution.centre[:MOST_PATHS],
                 "interval": interval_of(paths, interval),
             }
-            view |= {"curve": rows @ solution.centre, "lines": lines}
+            view |= {"curve": rows @ solution.centre + offset, "lines": lines}
             if size == 2:
                 window = _window([solution, settled, final])
                 view |= {"window": window, "root": _root(solution, solution.median_sigma)}

@@ -1,0 +1,40 @@
+"""The parts of a model beside its coefficients, for its graph, equations and methods."""
+
+from typing import Any
+
+from veribayes.regression.covariances import Covariance
+from veribayes.regression.effects import EffectTerm, Grouping
+from veribayes.regression.regression import Regression
+
+
+def structure(regression: Regression) -> dict[str, Any]:
+    design, prior = regression.design, regression.prior
+    ar1, series = design.spec.likelihood.ar1, design.series
+    pairs = zip(design.effects, prior.covariances, strict=True)
+    return {
+        "effects": [_effect(term, block) for term, block in pairs],
+        "offsets": design.offsets.names if design.offsets else [],
+        "spread": design.spread.names if design.spread else [],
+        "ar1": ar1.model_dump() | {"step": series.step} if ar1 and series else None,
+    }
+
+
+def _effect(term: EffectTerm, block: Covariance) -> dict[str, Any]:
+    """A grouping factor or a spline. Its `sds` and `correlations` are described as blocks are."""
+    estimated = [scale for scale in block.scales if not scale.known]
+    families = dict.fromkeys(scale.distribution for scale in estimated or block.scales)
+    sds = {"size": len(estimated), "distribution": (" or " if estimated else ", ").join(families)}
+    correlations = None
+    if free := sum(partial.known is None for partial in block.partials):
+        correlations = {"size": free, "distribution": "LKJ"}
+    elif known := next((partial.known for partial in block.partials if partial.known), None):
+        correlations = {"size": 0, "distribution": f"{known:.4g}"}
+    return {
+        "name": term.name,
+        "block": block.key,
+        "grouped": isinstance(term, Grouping),
+        "count": term.shape[0],
+        "columns": block.columns,
+        "sds": sds,
+        "correlations": correlations,
+    }
