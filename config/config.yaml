@@ -52,6 +52,17 @@ analyses:
     sequential: true
     figures: [posterior, steps, paths]
 
+  line_ridge:
+    description: The same line, with the strength of the slope's prior estimated from the data.
+    data: line
+    formula: y ~ x
+    prior:
+      coefficients: { family: ridge }
+      sigma: { family: known, value: 0.2 }
+    sampler: false
+    sensitivity: false
+    figures: [posterior]
+
   versicolor:
     description: >-
       Sepal width against sepal length in Iris versicolor. After section 5.2 of Masanori Akaishi's

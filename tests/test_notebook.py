@@ -109,7 +109,10 @@ def test_each_figure_is_drawn_or_says_where_to_get_it(posteriors, kind, name):
         "draws": ["sensitivity", "steps", "paths"],
         "reference": ["trace", "steps", "paths"],
     }
-    if name in refused[kind]:
+    if name == "groups":
+        with pytest.raises(vb.InputError, match="has no group effects"):
+            posteriors[kind].plot(name)
+    elif name in refused[kind]:
         with pytest.raises(vb.InputError, match=rf"\.plot\('{name}'\)"):
             posteriors[kind].plot(name)
     else:

@@ -120,7 +120,12 @@ class ModelSpec(Section):
         priors = (self.prior.coefficients, *self.prior.terms.values())
         ridge = any(prior.family == "ridge" for prior in priors)
         shaped = self.likelihood.spread is not None or self.likelihood.ar1 is not None
-        return ridge or shaped or bool(varying_terms(self.formula))
+        return ridge or shaped or self.has_effects
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether it has group effects or `s()`."""
+        return bool(varying_terms(self.formula))
 
     @property
     def has_groups(self) -> bool:
@@ -158,6 +163,8 @@ class Analysis(ModelSpec):
     """Widen and narrow the prior, and report what moves."""
     predict: str | None = None
     """A dataset of new rows to predict."""
+    predict_groups: bool = True
+    """`false` predicts the population's line, without level effects."""
     figures: list[FigureName] | None = None
     """Draw only these figures. Default: all that apply."""
     questions: dict[Name, Question] = {}
@@ -206,4 +213,6 @@ class Analysis(ModelSpec):
     def _supported(self) -> Self:
         if self.sequential and not self.exact:
             raise ValueError(f"`sequential` {PLAIN_ONLY}")
+        if not self.predict_groups and not (self.predict and self.has_groups):
+            raise ValueError("`predict_groups` needs `predict`, and a term such as (1 | site).")
         return self

@@ -184,7 +184,7 @@ def _analysis_jobs(
         yield "sequential", name, model
     if analysis.predict is not None:
         new = {"new": analysis.predict, "source": _source(project.datasets[analysis.predict])}
-        yield "predict", name, {**model, **drawn, **new}
+        yield "predict", name, {**model, **drawn, **new, "groups": analysis.predict_groups}
     if questions := {key: _dump(question) for key, question in analysis.questions.items()}:
         yield "questions", name, {**model, **drawn, "questions": questions}
         if analysis.may_need_draws:  # else the answers themselves come before any fit

@@ -15,6 +15,7 @@ SMALL_MB = 20
 """Tables up to this size are prepared on the submit host."""
 GROUPED = {"posterior", "sequential", "predict", "check", "figures"}
 """The stages of an analysis that a cluster runs as one job."""
+_FITTING = {"posterior", "predict", "check", "questions", "fit", "members", "replicates"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Needs:
 def estimate(project: Project, stage: str, job: list[str], input_mb: float) -> Needs:
     """`job` is the rule's wildcards: a name, and for a calibration its shard."""
     work = _work(project, stage, job, input_mb)
+    if stage in _FITTING and (analysis := _analysis_of(project, job[0])).has_scales:
+        more = _for_scales(analysis, input_mb)
+        work = Needs(work.megabytes + more.megabytes, work.seconds + more.seconds)
     # A slow shared disk is paid for once in a group, and not by each member.
     start_up = 90 if stage in GROUPED else 300
     return Needs(work.megabytes, start_up + work.seconds)
@@ -70,6 +74,22 @@ def _work(project: Project, stage: str, job: list[str], input_mb: float) -> Need
         cells = sum(sweep.n or [simulation.n]) * len(simulation.coefficients)
         return Needs(800 + cells / 2e4, sweep.replicates * cells / 1e6)
     return base
+
+
+def _analysis_of(project: Project, name: str) -> Analysis:
+    calibration = project.studies[name].calibrate if name in project.studies else None
+    return project.analyses[calibration.analysis if calibration else name]
+
+
+def _for_scales(analysis: Analysis, input_mb: float) -> Needs:
+    """What group effects, splines and shaped noise add, whichever job solves or samples them.
+
+    The levels are not counted yet. Their draws grow with the table, up to the limit on stored
+    values, and `spread` and `ar1` pass over the rows at each point of the scales.
+    """
+    draws_mb = min(200 * input_mb, 16e-6 * limits.STORED_VALUES) * analysis.has_groups
+    shaped = analysis.likelihood.spread is not None or analysis.likelihood.ar1 is not None
+    return Needs(800 + draws_mb, 600 + 3000 * input_mb * shaped)
 
 
 def _shard_of_members(analysis: Analysis, input_mb: float, base: Needs) -> Needs:

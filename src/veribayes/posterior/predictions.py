@@ -81,7 +81,8 @@ def _predictors(design: Design, new: pd.DataFrame, groups: bool) -> tuple[pd.Dat
     if absent := lacking(factors):
         raise InputError(
             f"There is no {absent} in {origin.source(new)}. Add it, with a new name for a level "
-            "that was not fitted, or ask for the population's line with `groups=False`."
+            "that was not fitted, or ask for the population's line with `groups=False` (in a "
+            "config, `predict_groups: false`)."
         )
     weights = [design.spec.weights] if design.spec.weights else []
     of_noise = weights + (design.spread.encoder.variables if design.spread else [])

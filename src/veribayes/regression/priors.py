@@ -135,7 +135,12 @@ class Prior:
         return [label for label, fine in zip(self.labels, possible, strict=True) if not fine]
 
     def statements(self) -> list[Statement]:
-        return [statement for block in self.blocks for statement in block.statements()]
+        return [statement for block in self.blocks for statement in self.statements_of(block)]
+
+    def statements_of(self, block: Block) -> list[Statement]:
+        moved = block is self.noise and self.spread and self.sigma_at_means
+        note = " at the means of the spread's columns" if moved else ""
+        return [replace(one, prior=one.prior + note) for one in block.statements()]
 
     def replacing(self, block: Block) -> "Prior":
         """This prior, with `block` in place of the one of the same name."""

@@ -120,7 +120,7 @@ class Document:
                 if rest := warnings[_ROWS_IN_TERMINAL:]:
                     warnings[_ROWS_IN_TERMINAL:] = [f"The report has {len(rest):,} more warnings."]
             for name, answer in section.tables.items():
-                if name.startswith("question-") or name == "terms":
+                if name.startswith("question-") or name in ("variance", "terms"):
                     lines += [
                         "",
                         f"{name.removeprefix('question-')}: {answer.caption}",

@@ -14,6 +14,7 @@ _LATEX = {
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
     '"': r'\texttt{"}', "'": r"\textquotesingle{}", "\n": " ", "\r": " ",
     "σ": r"$\sigma$", "ν": r"$\nu$", "α": r"$\alpha$", "ξ": r"$\xi$", "∞": r"$\infty$",
+    "ρ": r"$\rho$",
     "−": "$-$", "×": r"$\times$", "²": "$^2$", "–": r"\textendash{}",
 }  # fmt: skip
 

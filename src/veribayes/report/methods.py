@@ -6,7 +6,10 @@ from veribayes.config.analyses import Analysis
 from veribayes.errors import counted, listing
 from veribayes.storage.results import Results
 
-_AUTOMATIC = "a weakly informative joint normal, scaled to the data,"
+_IN_WORDS = {
+    "auto": "a weakly informative joint normal, scaled to the data,",
+    "ridge": "a normal around 0, whose sd on the standardised scale is sd(ridge),",
+}
 
 
 def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str, str]) -> str:
@@ -22,6 +25,8 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
             else ""
         )
         + f", using veribayes {versions['veribayes']}.",
+        *map(_effect, model["effects"]),
+        *_noise(model),
         _priors(model),
         model["account"],
     ]
@@ -57,17 +62,50 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
     return " ".join(sentences)
 
 
+def _effect(effect: dict[str, Any]) -> str:
+    if not effect["grouped"]:
+        return (
+            f"{effect['name']} was a natural cubic spline with {effect['count'] + 2} knots, whose "
+            f"curvature was penalised through sd({effect['name']})."
+        )
+    kind = "correlated " if effect["correlations"] else "independent " * bool(effect["columns"][1:])
+    return (
+        f"Each of the {effect['count']:,} levels of {effect['name']} had {kind}effects on "
+        f"{listing(effect['columns'])}, drawn from a normal population with mean 0."
+    )
+
+
+def _noise(model: dict[str, Any]) -> list[str]:
+    sentences = []
+    if model["spread"]:
+        sentences.append(
+            f"The log of the noise's sd was linear in {model['likelihood']['spread']}."
+        )
+    if ar1 := model["ar1"]:
+        within = f" within each {ar1['by']}" if ar1["by"] else ""
+        sentences.append(
+            f"The noise was a stationary first-order autoregression{within}, with correlation ρ "
+            f"over a step of {ar1['step']}."
+        )
+    return sentences
+
+
 def _priors(model: dict[str, Any]) -> str:
-    coefficients, *others = (block["statements"] for block in model["prior"]["blocks"])
-    users: dict[str, list[str]] = {}
-    for statement, family in zip(coefficients, model["prior"]["families"], strict=True):
-        text = _AUTOMATIC if family == "auto" else statement["prior"]
-        users.setdefault(text, []).append(statement["name"])
-    parts = [
-        f"{text} for {'the coefficients' if len(users) == 1 else listing(names, 6)}"
-        for text, names in users.items()
-    ]
-    rest = [statement for block in others for statement in block]
+    parts, rest = [], []
+    for index, block in enumerate(model["prior"]["blocks"]):
+        users: dict[str, list[str]] = {}
+        for statement, family in zip(block["statements"], block["families"], strict=False):
+            users.setdefault(_IN_WORDS.get(family, statement["prior"]), []).append(
+                statement["name"]
+            )
+        whole = index == 0 and len(users) == 1
+        parts += [
+            f"{text} for {'the coefficients' if whole else listing(names, 6)}"
+            for text, names in users.items()
+        ]
+        rest += [] if users else block["statements"]
     parts += [f"{one['prior']} for {one['name']}" for one in rest if one["fixed"] is None]
     fixed = [f"{one['name']} at {one['fixed']:g}" for one in rest if one["fixed"] is not None]
-    return f"The priors were {listing(parts)}." + (f" We fixed {listing(fixed)}." if fixed else "")
+    return f"The priors were {listing(parts, len(parts))}." + (
+        f" We fixed {listing(fixed, len(fixed))}." if fixed else ""
+    )

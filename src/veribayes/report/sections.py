@@ -8,7 +8,7 @@ from typing import Any
 
 from veribayes.config.project import Project
 from veribayes.errors import counted
-from veribayes.report import answers, members, tables
+from veribayes.report import answers, groups, members, tables
 from veribayes.report.formats import Table
 from veribayes.storage import layout
 from veribayes.storage.results import Results
@@ -72,7 +72,7 @@ class Section:
         if self.kind != "analysis":
             return {"summary": getattr(tables, self.kind)(self.results)}
         names = layout.table_names(self.project, self.name)
-        makers = tables.OF_AN_ANALYSIS
+        makers = tables.OF_AN_ANALYSIS | {"variance": groups.variance, "levels": groups.levels}
         found = {name: make(self.results) for name, make in makers.items() if name in names}
         return found | answers.tables_of(self.results, self.project.analyses[self.name])
 

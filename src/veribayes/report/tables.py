@@ -62,8 +62,8 @@ def priors(results: Results) -> Table:
     lines = pd.DataFrame([one for block in model["prior"]["blocks"] for one in block["statements"]])
     shown = {"Parameter": list(lines["name"]), "Prior": list(lines["prior"])}
     caption = "Priors."
-    if "auto" in model["prior"]["families"]:
-        caption += " Automatic ones are jointly normal, scaled to the data, and shown as marginals."
+    if any("auto" in block["families"] for block in model["prior"]["blocks"]):
+        caption += " Automatic normal ones are joint, scaled to the data, and shown as marginals."
     return Table(
         caption, shown, lines[["label", "prior"]].set_axis(["parameter", "prior"], axis=1), 2
     )
@@ -133,14 +133,18 @@ def predictions(results: Results) -> Table:
         wide = (data["response_upper"] - data["response_lower"]) / 200
         shown["Median, untransformed"] = list(map(rounded, data["response_median"], wide))
         shown[f"{interval}, untransformed"] = span("response_", wide)
-    shown["Note"] = [("extrapolated" if flag else "") for flag in data["extrapolated"]]
+    flags = data.filter(["extrapolated", "new_level"]).rename(columns={"new_level": "new level"})
+    shown["Note"] = [", ".join(flags.columns[row]) for row in flags.to_numpy(bool)]
     caption = f"Predictions of {results.model['response']}"
+    caption += "" if record["groups"] else " in the population, without level effects"
     caption += (
         f", for the first {len(data)} of {record['rows']:,} rows"
         if len(data) < record["rows"]
         else ""
     )
     caption += f". Outside the data: {record['extrapolated']:,}"
+    if record["new_levels"]:
+        caption += f". With a new level, whose effect is unknown: {record['new_levels']:,}"
     caption += f". Left empty for missing values: {record['empty']:,}" if record["empty"] else ""
     return Table(
         f"{caption}.",

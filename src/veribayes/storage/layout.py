@@ -131,6 +131,8 @@ def _tables(analysis: Analysis) -> dict[str, bool]:
         "diagnostics": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
         "predictions": analysis.predict is not None,
+        "variance": analysis.has_effects,
+        "levels": analysis.has_groups,
         "standardised": True,
         **dict.fromkeys(["means", "contrasts"], not analysis.questions),
         **{f"question-{question}": True for question in analysis.questions},
@@ -171,4 +173,5 @@ def _varies_prior(analysis: Analysis) -> bool:
     prior = analysis.prior
     families = {one.family for one in (prior.coefficients, prior.sigma, *prior.terms.values())}
     has_width = bool(families - {"flat", "jeffreys", "known"})
-    return analysis.sensitivity and has_width
+    shaped = analysis.has_effects or analysis.likelihood.spread is not None
+    return analysis.sensitivity and (has_width or shaped)

@@ -11,7 +11,14 @@ import pandas as pd
 from veribayes.arrays import Array
 from veribayes.storage import layout, store
 
-_NAMES = ("analysis", "member", "term", "terms", "group", "level")  # columns in which 007 and nan are names
+_NAMES = (
+    "analysis",
+    "member",
+    "term",
+    "terms",
+    "group",
+    "level",
+)  # columns in which 007 and nan are names
 
 
 class Parameter(NamedTuple):

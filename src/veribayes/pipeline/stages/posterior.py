@@ -24,6 +24,8 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
     loo, undefined = score(posterior)
     record["loo"] = {"undefined": undefined} if undefined else describe_loo(loo)
     record["default_test"] = default_test(posterior.regression)
+    if regression.design.effects:
+        record["variance_shares"] = posterior.variance_shares().reset_index().to_dict("records")
     summary = pd.DataFrame(columns=["parameter", *SUMMARY, "error"])
     varied = Sensitivity(pd.DataFrame(columns=["varied"]), [_NOT_VARIED] * sensitivity)
     if isinstance(posterior, Reference):

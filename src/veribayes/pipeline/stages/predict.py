@@ -17,14 +17,17 @@ from veribayes.tables.read import read_as_written
 ROWS_IN_REPORT = 30
 
 
-def run(name: str, model: dict[str, Any], drawn: bool, new: str, source: dict[str, Any]) -> None:
+def run(
+    name: str, model: dict[str, Any], drawn: bool, new: str, source: dict[str, Any], groups: bool
+) -> None:
     folder, rows = layout.ANALYSES / name, as_frame(layout.table_of(new))
     with warnings.catch_warnings(action="ignore", category=ModelWarning):  # another job gives them
         regression = rebuild(model)
         posterior = best_posterior(regression, name, drawn)
-    predictions = posterior.predict(rows)
+    predictions = posterior.predict(rows, groups=groups)
     own = _as_written(rows, Source(**source))
-    predictors = (columns.find(rows, one) for one in regression.design.variables)
+    factors = [name for term in regression.design.groupings for name in term.factors if groups]
+    predictors = (columns.find(rows, one) for one in [*factors, *regression.design.variables])
     # The first column is where tables keep their IDs.
     shown = own[list(dict.fromkeys(filter(None, [own.columns[0], *predictors])))]
     apart = {label: f"{label} (column)" for label in predictions.columns}
@@ -38,6 +41,8 @@ def run(name: str, model: dict[str, Any], drawn: bool, new: str, source: dict[st
             "shown": min(len(rows), ROWS_IN_REPORT),
             "columns": list(predictions.columns),
             "extrapolated": predictions["extrapolated"].sum(),
+            "groups": groups,
+            "new_levels": predictions["new_level"].sum() if "new_level" in predictions else 0,
             "empty": predictions["mean_lower"].isna().sum(),
             "predictors": shown.head(ROWS_IN_REPORT).rename(columns=apart).to_dict("list"),
         },

@@ -79,7 +79,9 @@ def _effects(graph: "_Graph", effects: list[dict[str, Any]], style: Style) -> fl
         graph.block(key, middle, _EFFECTS + 0.08, own, to="line")
         name = style.label(effect["name"], round(130 * half), lines=1)
         count = counted(effect["count"], "level" if effect["grouped"] else "curve")
-        graph.plate(middle - half, middle + half, _EFFECTS - 0.5, _EFFECTS + 0.48, f"{name}\n{count}")
+        graph.plate(
+            middle - half, middle + half, _EFFECTS - 0.5, _EFFECTS + 0.48, f"{name}\n{count}"
+        )
         sds, apart = effect["sds"] | {"symbol": f"τ{mark}"}, half * bool(effect["correlations"])
         graph.block(f"{key} sds", middle - 0.4 * apart, _SDS, sds, to=key)
         if effect["correlations"]:
@@ -122,7 +124,9 @@ class _Graph:
         symbol, size, distribution = block["symbol"], block["size"], block["distribution"]
         name = f"{symbol} ({size})" if size > 1 else symbol
         text = f"{name} ~\n{distribution}" if size else f"{symbol} = {distribution}"
-        self.node(key, x, y, text.replace(" or ", "\nor "), random=bool(size), given=not size, to=to)
+        self.node(
+            key, x, y, text.replace(" or ", "\nor "), random=bool(size), given=not size, to=to
+        )
 
     def arrow(self, start: str, end: str) -> None:
         tail, head = self.nodes[start], self.nodes[end]

@@ -24,8 +24,13 @@ MOST_PANELS, MOST_LEVELS, MOST_NAMED = 9, 150, 30
 
 
 def groups(results: Results, style: Style) -> Figure:
-    effects = [rows for _, rows in results.table("groups.csv").groupby(["group", "term"], sort=False)]
-    shown, factors = effects[:MOST_PANELS], [one for one in results.views["groups"] if one["panels"]]
+    effects = [
+        rows for _, rows in results.table("groups.csv").groupby(["group", "term"], sort=False)
+    ]
+    shown, factors = (
+        effects[:MOST_PANELS],
+        [one for one in results.views["groups"] if one["panels"]],
+    )
     rows, columns = grid_shape(len(shown), style.columns(3))
     heights = [rows * (0.25 + 0.04 * min(max(map(len, shown)), MOST_NAMED))]
     across = style.columns(6)

@@ -91,9 +91,10 @@ def _distributions(axes: Axes, view: dict[str, Any], colour: str, source: str, n
         )
     )
     axes.plot(np.repeat(observed, 2), heights, color=DATA, label="Data")
-    # One wild simulation must not squeeze the others out of sight.
-    low = min(observed[0], np.nanquantile(simulated[:, 0], 0.2))
-    high = max(observed[-1], np.nanquantile(simulated[:, -1], 0.8))
+    # A few wild simulations, or wild rows in each, must not squeeze the rest out of sight.
+    tail = len(level) // 12
+    low = min(observed[0], np.nanquantile(simulated[:, tail], 0.2))
+    high = max(observed[-1], np.nanquantile(simulated[:, -1 - tail], 0.8))
     margin = 0.05 * (high - low)
     axes.set(
         xlim=(low - margin, high + margin),

@@ -24,7 +24,8 @@ def describe_answer(posterior: Posterior, question: Question, table: Answer) -> 
     """Its first rows. Contrasts that are all shown also get their size in units of sigma."""
     first, start = table.head(ROWS_IN_REPORT), list(table.columns).index("mean")
     figures = pd.DataFrame(first.iloc[:, start:])
-    scalable = question.scale != "sigma" and posterior.prior.noise is not None
+    one_sigma = posterior.prior.noise is not None and posterior.prior.spread is None
+    scalable = question.scale != "sigma" and one_sigma
     if question.contrasts and scalable and len(table) <= ROWS_IN_REPORT:
         scaled = answer(posterior, question.model_copy(update={"scale": "sigma", "rope": None}))
         figures = figures.join(scaled[["lower", "median", "upper"]].add_prefix("in_sigma_"))

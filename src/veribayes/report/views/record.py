@@ -83,7 +83,8 @@ def _describe_prior(regression: Regression) -> dict[str, Any]:
     root = prior.coefficients.root
     blocks = [
         {key: getattr(block, key) for key in ("key", "symbol", "subject", "distribution")}
-        | {"size": len(block.parameters), "statements": list(map(asdict, block.statements()))}
+        | {"size": len(block.parameters), "families": getattr(block, "families", [])}
+        | {"statements": list(map(asdict, prior.statements_of(block)))}
         | {"role": next((parameter.role for parameter in block.parameters), None)}
         for block in prior.blocks
     ]

@@ -29,7 +29,12 @@ def _effect(term: EffectTerm, block: Covariance) -> dict[str, Any]:
         correlations = {"size": free, "distribution": "LKJ"}
     elif known := next((partial.known for partial in block.partials if partial.known), None):
         correlations = {"size": 0, "distribution": f"{known:.4g}"}
-    return {
+    own: dict[str, Any]
+    if isinstance(term, Grouping):
+        own = {"intercept_only": len(term.names) == 1 and term.encoders[0].has_intercept}
+    else:
+        own = {"argument": term.encoder.names[0]}
+    return own | {
         "name": term.name,
         "block": block.key,
         "grouped": isinstance(term, Grouping),
