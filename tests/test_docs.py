@@ -44,6 +44,11 @@ def test_the_tutorial_the_api_page_and_the_readme(tmp_path, monkeypatch):
     assert Path("trees/results/report.html").exists()
 
 
+def test_the_page_on_groups(tmp_path):
+    posterior = follow("docs/groups.md", tmp_path)["posterior"]
+    assert list(posterior.variance_shares().index) == ["subject", "fixed terms", "noise"]
+
+
 def test_ci_runs_the_readmes_test_command():
     command = re.findall(r"```sh\n(.*)\n```", (ROOT / "README.md").read_text())[1]
     assert (ROOT / ".ci/run").read_text().endswith(f"{command}\n")

@@ -140,3 +140,12 @@ def test_arviz_gets_prior_effects_and_whole_series(monkeypatch):
     simulated = tree.posterior_predictive["y"].to_numpy().reshape(-1, 40)
     neighbours = np.diag(np.corrcoef(simulated.T), 1)
     assert_allclose(neighbours, float(tree.posterior["rho"].mean()), atol=0.02)
+
+
+def test_arviz_gets_sigmas_prior_at_the_means_of_the_spread(table):
+    model = vb.Model("y ~ 1", table, {"coefficients": normal(3)}, {"spread": "g"})
+    tree = model.to_arviz(model.reference().sample(seed=0, draws=20))
+    drawn = tree.posterior
+    mean = table["y"].std() * np.exp(-table["g"].mean() * drawn["spread"][..., 0])
+    assert_allclose(tree.log_prior["sigma"], stats.expon.logpdf(drawn["sigma"], scale=mean))
+    assert_allclose(tree.log_prior["coef"], stats.norm.logpdf(drawn["coef"][..., 0], scale=3))

@@ -109,6 +109,18 @@ def test_spread_by_site_and_year_whatever_the_years_origin():
     assert_allclose(far.residuals()["standardised"].groupby(site).std(), 1, atol=0.02)
 
 
+def test_noise_that_changes_fast_over_a_few_years_does_not_overflow():
+    year = np.arange(200) % 3 - 1
+    table = pd.DataFrame({"year": year, "y": np.random.default_rng(0).normal(0, np.exp(year / 2))})
+    near, far = (
+        vb.Model("y ~ 1", rows, likelihood={"spread": "year"}).reference()
+        for rows in (table.eval("year = year - year.mean()"), table.eval("year = year + 2021"))
+    )
+    assert_allclose(far.summary(), near.summary(), atol=1e-3)
+    assert_allclose(far.predict({"year": [2020]})["sd"], near.predict()["sd"][0], rtol=1e-3)
+    assert "Sigma is the noise at the mean of 'year', 202" in repr(far)
+
+
 @pytest.mark.parametrize(
     ("spread", "cause"),
     [

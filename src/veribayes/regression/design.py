@@ -84,7 +84,8 @@ class Design:
         weights = weights_of(table, spec)
         design = cls(spec, left, right, table, values, response, weights, notes, len(selected))
         offsets, offset = _learn_offsets(formula, table)
-        spread = Spread.learn(formulas[1], table) if formulas[1:] else None
+        any_origin = spec.prior.sigma.family in ("auto", "jeffreys")
+        spread = Spread.learn(formulas[1], table, may_centre=any_origin) if formulas[1:] else None
         series, kept = None, ~find_gaps(whole)[0] if dropped else np.ones(len(table), dtype=bool)
         if ar1:
             by = None if ar1.by is None else whole[ar1.by]
@@ -173,6 +174,7 @@ class Design:
         """What a reader needs to know to interpret the coefficients."""
         dates = sorted(self.left.dates | self.right.dates)
         found = [f"'{name}' is counted in days from {DATE_ORIGIN}." for name in dates]
+        found += self.spread.conventions if self.spread else []
         return found + ([f"One step of `ar1` is {self.series.step}."] if self.series else [])
 
     @property

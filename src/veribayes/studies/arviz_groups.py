@@ -91,10 +91,13 @@ def _log_prior(draws: Draws) -> dict[str, Array]:
     """By block, the log prior density of the parameters as they are printed."""
     prior = draws.prior
     # The coefficients' prior may depend on other blocks, so its share is what they leave.
-    left, others = prior.log_density(prior.unconstrain(draws.columns)), {}
+    whole = prior.unconstrain(draws.columns)
+    left, others = prior.log_density(whole), {}
     for block in (block for block in prior.others if block.parameters):
-        free = block.unconstrain(draws.columns[:, prior.places[block.name][1]])
-        density = block.log_density(free)
+        place = prior.places[block.name][1]
+        free = block.unconstrain(draws.columns[:, place])
+        # With `spread`, sigma's prior may be that of the noise at those columns' means.
+        density = block.log_density(whole[:, place] if prior.sigma_at_means else free)
         others[block.name], left = density - _log_jacobian(block, free), left - density
     return {prior.coefficients.name: left, **others}
 
