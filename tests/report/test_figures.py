@@ -1,38 +1,15 @@
 """What each figure draws."""
 
-import json
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import config_of, drawn, faulty_labels, labelled
 from matplotlib.colors import to_hex
-from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from veribayes.config.project import Figures, Project
-from veribayes.report.figures.catalogue import FIGURES
-from veribayes.report.figures.style import EXACT, MCMC, TRUTH, Style
+from veribayes.report.figures.style import EXACT, MCMC, TRUTH
 from veribayes.storage import layout
-from veribayes.storage.results import Results
-
-
-def config_of(run):
-    return Project.parse(json.loads((run.results / "provenance.json").read_text())["config"])
-
-
-def drawn(run, name, kind, **settings):
-    results = Results(name, [run.folder / path for path in layout.results_of(config_of(run), name)])
-    style = Style(Figures(**settings))
-    with style.applied(results.names_used):
-        figure = FIGURES[kind](results, style)
-        figure.canvas.draw()
-    return figure, results
-
-
-def labelled(axes, label):
-    return next(artist for artist in axes.get_children() if artist.get_label() == label)
 
 
 def test_fit_shows_the_data_the_mean_and_every_sampled_line(examples):
@@ -114,33 +91,7 @@ def test_no_label_is_clipped_or_overlaps_another(run, size, request):
     for name in layout.sections(config):
         for kind in layout.figure_names(config, name):
             figure, _ = drawn(run, name, kind, size=size)
-            texts = [*figure.texts, *(text for key in figure.legends for text in key.findobj(Text))]
-            for axes in figure.axes:
-                texts += [axes.title, *axes.texts]
-                for axis in (axes.xaxis, axes.yaxis) if axes.axison else ():
-                    low, high = sorted(axis.get_view_interval())
-                    ticks = [
-                        tick
-                        for tick in axis.get_major_ticks(len(axis.get_majorticklocs()))
-                        if low <= tick.get_loc() <= high
-                    ]
-                    texts += [
-                        axis.label,
-                        *(label for tick in ticks for label in (tick.label1, tick.label2)),
-                    ]
-            boxes = [
-                (t.get_text(), t.get_window_extent().padded(-1))
-                for t in texts
-                if t.get_visible() and t.get_text()
-            ]
-            faults += [
-                (name, kind, text)
-                for text, box in boxes
-                if figure.bbox.count_contains(box.corners()) < 4
-            ]
-            faults += [
-                (name, kind, a[0], b[0]) for a, b in combinations(boxes, 2) if a[1].overlaps(b[1])
-            ]
+            faults += [(name, kind, fault) for fault in faulty_labels(figure)]
     assert faults == []
 
 

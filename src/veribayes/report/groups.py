@@ -12,6 +12,7 @@ _MOST_LEVELS = 30
 def variance(results: Results) -> Table:
     model = results.model
     data = pd.DataFrame(model["variance_shares"])
+    data = data[data["upper"] > 1e-12]  # an intercept alone explains nothing
     counts = {one["name"]: f"{one['count']:,}" for one in model["effects"] if one["grouped"]}
     shown = {"Source": list(data["source"])}
     if counts:

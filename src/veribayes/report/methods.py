@@ -106,6 +106,7 @@ def _priors(model: dict[str, Any]) -> str:
         rest += [] if users else block["statements"]
     parts += [f"{one['prior']} for {one['name']}" for one in rest if one["fixed"] is None]
     fixed = [f"{one['name']} at {one['fixed']:g}" for one in rest if one["fixed"] is not None]
-    return f"The priors were {listing(parts, len(parts))}." + (
+    listed = "; ".join(parts[:-1]) + f"; and {parts[-1]}" if parts[2:] else listing(parts)
+    return f"The priors were {listed}." + (
         f" We fixed {listing(fixed, len(fixed))}." if fixed else ""
     )

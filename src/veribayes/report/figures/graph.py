@@ -15,7 +15,7 @@ from veribayes.errors import counted
 from veribayes.report.figures.style import DATA, MUTED, Style
 
 MOST_EFFECTS = 4
-_RESPONSE, _LINE, _EFFECTS, _SDS = 0, 1, 2.2, 3.25
+_RESPONSE, _LINE, _EFFECTS, _SDS = 0, 1, 2.35, 3.4
 _LEFT, _MIDDLE, _RIGHT = 0.11, 0.4, 0.87
 _SUBSCRIPTS = "₁₂₃₄"
 
@@ -80,7 +80,7 @@ def _effects(graph: "_Graph", effects: list[dict[str, Any]], style: Style) -> fl
         name = style.label(effect["name"], round(130 * half), lines=1)
         count = counted(effect["count"], "level" if effect["grouped"] else "curve")
         graph.plate(
-            middle - half, middle + half, _EFFECTS - 0.5, _EFFECTS + 0.48, f"{name}\n{count}"
+            middle - half, middle + half, _EFFECTS - 0.68, _EFFECTS + 0.48, f"{name}\n{count}"
         )
         sds, apart = effect["sds"] | {"symbol": f"τ{mark}"}, half * bool(effect["correlations"])
         graph.block(f"{key} sds", middle - 0.4 * apart, _SDS, sds, to=key)
