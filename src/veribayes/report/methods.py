@@ -91,7 +91,8 @@ def _noise(model: dict[str, Any]) -> list[str]:
 
 
 def _priors(model: dict[str, Any]) -> str:
-    parts, rest = [], []
+    parts: list[str] = []
+    rest: list[dict[str, Any]] = []
     for index, block in enumerate(model["prior"]["blocks"]):
         users: dict[str, list[str]] = {}
         for statement, family in zip(block["statements"], block["families"], strict=False):

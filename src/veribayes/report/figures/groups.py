@@ -93,7 +93,7 @@ def _lines(
         axes.tick_params(labelleft=index % columns == 0, labelbottom=index >= len(views) - columns)
         if factor["along"] is None:
             axes.set_xticks([])
-    some = showing(len(views), factor["levels"], "levels, from the lowest to the highest")
+    some = showing(len(views), factor["levels"], "levels, by rising effect")
     heading = style.label(factor["group"], 30, lines=1)
     part.suptitle(f"{heading}. {some}" if some else f"Each level of {heading}", size="medium")
     part.supylabel(style.label(results.model["response"], 10 + 10 * rows))

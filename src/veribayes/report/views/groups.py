@@ -8,21 +8,21 @@ from veribayes.posterior.base import Posterior
 from veribayes.regression.design import Design
 from veribayes.regression.effects import Grouping, places_of
 from veribayes.regression.lines import Lines
-from veribayes.report.views.effects import along, evenly, shown_rows
+from veribayes.report.views.effects import MOST_POINTS, along, evenly
 
 MOST_FACTORS = 3
-_PANELS, _FEWEST_PANELS, _ROWS_IN_A_PANEL = 24, 6, 200
+_PANELS, _IN_A_ROW, _ROWS_IN_A_PANEL = 24, 6, 200
 
 
 def group_lines(posterior: Posterior) -> list[dict[str, Any]]:
     """For each factor. If its levels are many, they are taken evenly from the lowest effect up."""
     design, found = posterior.regression.design, []
     terms = design.groupings[:MOST_FACTORS]
+    typical = posterior.points.typical()
+    assert typical.effects is not None
+    most = _PANELS // len(terms) // _IN_A_ROW * _IN_A_ROW
     for term, place in zip(terms, places_of(terms), strict=True):
-        typical = posterior.points.typical()
-        assert typical.effects is not None
         heights = typical.effects[0, place].reshape(term.shape) @ term.values.mean(axis=0)
-        most = _PANELS // len(terms) // _FEWEST_PANELS * _FEWEST_PANELS
         name, levels, panels = _predictor(design, term), term.levels, []
         for code in np.argsort(heights)[evenly(len(heights), most)]:
             rows = np.flatnonzero(term.codes == code)
@@ -41,8 +41,8 @@ def group_lines(posterior: Posterior) -> list[dict[str, Any]]:
 
 def _predictor(design: Design, term: Grouping) -> str | None:
     """One that varies within levels: a slope of the factor's own, or else numbers come first."""
-    sample = design.table.iloc[np.argsort(term.codes, kind="stable")[: len(shown_rows(design))]]
-    codes = np.sort(term.codes)[: len(sample)]
+    rows = np.argsort(term.codes, kind="stable")[:MOST_POINTS]
+    sample, codes = design.table.iloc[rows], term.codes[rows]
     fixed = sorted(design.right.variables, key=design.right.levels.__contains__)
     varying = (
         name
