@@ -63,25 +63,16 @@ def fit(results: Results, style: Style) -> Figure:
 
 
 def draw_points(
-    axes: Axes,
-    axis: dict[str, Any],
-    upto: float = np.inf,
-    label: str = "Data",
-    largest: float = 4.5,
+    axes: Axes, axis: dict[str, Any], upto: float = np.inf, label: str = "Data", room: float = 1
 ) -> None:
-    """The data among the first `upto` rows."""
+    """The data among the first `upto` rows. `room` is the panel's area, beside the usual one."""
     n, x, y = (numbers(axis["points"][key]) for key in ("n", "x", "y"))
     if axis["levels"]:
         x += np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
     seen = n <= upto
+    crowd = int(seen.sum() / room)
     # Many points would hide the fit.
-    axes.plot(
-        x[seen],
-        y[seen],
-        **dots(int(seen.sum()), largest),
-        label=label,
-        zorder=3 if seen.sum() < 300 else 0.9,
-    )
+    axes.plot(x[seen], y[seen], **dots(crowd), label=label, zorder=3 if crowd < 300 else 0.9)
 
 
 def label_predictor(axes: Axes, axis: dict[str, Any], style: Style, width: int) -> None:

@@ -86,7 +86,7 @@ def _lines(
         axes.fill_between(x, lower, upper, color=colour, alpha=0.25, linewidth=0)
         axes.plot(x, median, color=colour, label=label)
         axes.plot(x, pooled, "--", color=DATA, linewidth=0.9, label="The population's line")
-        draw_points(axes, view, label="A level's rows", largest=2.8)
+        draw_points(axes, view, label="A level's rows", room=0.1)
         label_predictor(axes, view, style, width=80 // columns)
         axes.set_xlabel("")
         axes.set_title(style.label(view["level"], 84 // columns, lines=1), size="small")

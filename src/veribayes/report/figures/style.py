@@ -113,9 +113,9 @@ def showing(shown: int, total: int, what: str) -> str:
     return f"Showing {shown:,} of {total:,} {what}" if shown < total else ""
 
 
-def dots(count: int, largest: float = 4.5) -> dict[str, Any]:
+def dots(count: int) -> dict[str, Any]:
     """Marks for data, smaller and fainter when there are many."""
-    size = min(float(np.interp(count, [10, 100, 2000], [4.5, 3, 1.8])), largest)
+    size = float(np.interp(count, [10, 100, 2000], [4.5, 3, 1.8]))
     alpha = float(np.interp(count, [10, 100, 2000], [1, 0.75, 0.3]))
     return {"linestyle": "", "marker": "o", "color": DATA, "markersize": size, "alpha": alpha}
 
