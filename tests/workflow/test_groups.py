@@ -13,6 +13,7 @@ from support import ROOT
 import veribayes as vb
 from veribayes.config.analyses import Analysis
 from veribayes.config.project import read_config
+from veribayes.pipeline import resources
 from veribayes.storage import layout
 
 
@@ -86,6 +87,17 @@ def test_predictions_flag_a_new_level_or_give_the_population(run):
 def test_the_report_describes_each_model(run, name, phrases):
     words = words_of(run, name)
     assert [phrase for phrase in phrases if phrase not in words] == []
+
+
+def test_a_cluster_is_asked_for_more_where_levels_have_effects(run):
+    project = config_of(run)
+    for stage in ("posterior", "predict"):
+        grouped, plain = (
+            resources.estimate(project, stage, [name], input_mb=20).memory(attempt=1)
+            for name in ("parallel_lines", "one_line")
+        )
+        assert plain + 1000 < grouped < 4000
+    assert resources.threads(project.analyses["own_lines"]) == 4
 
 
 def test_sensitivity_has_a_curve_for_each_prior(run):
