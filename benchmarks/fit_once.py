@@ -1,9 +1,10 @@
 """One tool's whole process, from a CSV file to 4 chains of 1,000 draws after 1,000 of warm-up.
 
-    python fit_once.py TOOL FILE OUT [--student] [--twice]
+    python fit_once.py TOOL FILE OUT [--student] [--twice] [--formula FORMULA]
 
 Every tool fits Normal(0, 10) coefficients and a HalfNormal(10) sigma, and with --student a
-Gamma(2, 0.1) nu. The draws go to OUT, so that the caller can measure them off the clock.
+Gamma(2, 0.1) nu. With a --formula, each uses its own default priors, and level effects are left
+out of the draws. The draws go to OUT, so that the caller can measure them off the clock.
 """
 
 import sys
@@ -72,13 +73,29 @@ def numpyro(frame, formula, student, seed):
     return mcmc.get_samples(group_by_chain=True)
 
 
+def with_default_priors(tool, frame, formula):
+    if tool == "veribayes":
+        import veribayes as vb
+
+        return vb.Model(formula, frame).fit(1).posterior.to_dataset().drop_vars("effect")
+    import bambi as bmb
+
+    model = bmb.Model(formula, frame)
+    posterior = model.fit(1000, tune=1000, chains=4, random_seed=1, progressbar=False).posterior
+    named = [name for name in posterior.data_vars if "|" not in name or name.endswith("_sigma")]
+    return {name: posterior[name] for name in named}
+
+
 if __name__ == "__main__":
     tool, file, out, *flags = sys.argv[1:]
     frame = pd.read_csv(file)
     formula = "y ~ " + " + ".join(frame.columns.drop("y"))
     for seed in range(1 + ("--twice" in flags)):
         start = time.perf_counter()
-        posterior = globals()[tool](frame, formula, "--student" in flags, seed + 1)
+        if "--formula" in flags:
+            posterior = with_default_priors(tool, frame, flags[-1])
+        else:
+            posterior = globals()[tool](frame, formula, "--student" in flags, seed + 1)
         names = getattr(posterior, "data_vars", posterior)
         draws = np.concatenate([np.atleast_3d(posterior[name]) for name in names], axis=2)
     np.savez(out, draws=draws, last_fit=time.perf_counter() - start)

@@ -5,6 +5,7 @@
 Run it on an idle machine. It takes about 35 minutes, nearly all of them the peers'.
 """
 
+import io
 import logging
 import os
 import subprocess
@@ -46,6 +47,8 @@ def process(tool, table, *flags, environment=None):
         file, out = Path(scratch, "table.csv"), Path(scratch, "draws.npz")
         table.to_csv(file, index=False)
         command = [sys.executable, ROOT / "benchmarks/fit_once.py", tool, file, out, *flags]
+        if tool == "rstanarm":
+            command = ["Rscript", ROOT / "benchmarks/fit_once.R", file, out, flags[-1]]
         start = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL}
         with subprocess.Popen(command, env=environment, start_new_session=True, **quiet) as running:
@@ -57,7 +60,10 @@ def process(tool, table, *flags, environment=None):
         if running.returncode:
             print(f"{tool} ended with status {running.returncode}", file=sys.stderr)
             return PATIENCE, PATIENCE, 4000
-        whole, saved = time.perf_counter() - start, np.load(out)
+        whole = time.perf_counter() - start
+        if tool == "rstanarm":
+            return whole, whole, array_stats.ess(np.fromfile(out).reshape(-1, 4, 1000), 1, 2).min()
+        saved = np.load(out)
         return whole, float(saved["last_fit"]), array_stats.ess(saved["draws"], 0, 1).min()
 
 
@@ -98,6 +104,38 @@ def long_tables():
         ("10⁵ × 20, whole process", correlated(10**5, 20), [], 30),
         ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], 2),
     )
+
+
+def from_r(table, package):
+    code = f"data({table}, package = '{package}'); write.csv({table}, row.names = FALSE)"
+    return pd.read_csv(io.BytesIO(subprocess.check_output(["Rscript", "-e", code])))
+
+
+def groups():
+    """Needs Rscript with rstanarm, which also has the tables. A slow tool is run once."""
+    random, many = np.random.default_rng(1), correlated(50_000, 5)
+    fixed, many["g"] = formula(many), random.integers(500, size=len(many))
+    many["y"] += random.standard_normal(500)[many["g"]]
+    radon = from_r("radon", "rstanarm")
+    jobs = {
+        "`sleepstudy`": (from_r("sleepstudy", "lme4"), "Reaction ~ Days + (Days | Subject)"),
+        "`radon`": (radon, "log_radon ~ floor + log_uranium + (1 | county)"),
+        "50,000 rows, 500 levels": (many, f"{fixed} + (1 | g)"),
+        "`InstEval`": (from_r("InstEval", "lme4"), "y ~ service + (1 | s) + (1 | d)"),
+    }
+    heading("Smallest bulk ESS per second", "veribayes", "Bambi", "rstanarm", "Ratio to the best")
+    for name, (table, model) in jobs.items():
+        results = []
+        for tool in ("veribayes", "bambi", "rstanarm"):
+            results.append(process(tool, table, "--formula", model))
+            if tool != "rstanarm" and len(table) < 1000:  # that run filled its cache
+                results[-1] = process(tool, table, "--formula", model)
+        rates = [ess / whole if whole < PATIENCE else 0 for whole, _, ess in results]
+        cells = [
+            f"{rate:,.1f} ({whole:.3g} s)" if rate else "no result"
+            for rate, (whole, _, _) in zip(rates, results, strict=True)
+        ]
+        row(name, *cells, rates[0] / max(rates[1:]))
 
 
 def compared(name, ours, peer, theirs, target):
@@ -198,7 +236,8 @@ def pipeline():
 
         def cold(name):
             folder = Path(scratch, name)
-            caches = {"NUMBA_CACHE_DIR": str(folder), "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
+            caches = dict.fromkeys(["NUMBA_CACHE_DIR", "VERIBAYES_CACHE"], str(folder))
+            caches["PYTENSOR_FLAGS"] = f"base_compiledir={folder}"
             return os.environ | caches
 
         warm_bambi, cold_bambi = (
@@ -227,6 +266,6 @@ def pipeline():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
-    for part in (short_tables, long_tables, library, pipeline):
+    for part in (short_tables, long_tables, groups, library, pipeline):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
