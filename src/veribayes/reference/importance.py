@@ -99,7 +99,7 @@ def adapt(target: LogDensity, proposal: Proposal, points: int) -> tuple[Proposal
     """Refit the proposal to its own weighted points while that helps. Gives the best of each."""
     random, rounds = np.random.default_rng(0), list[tuple[Proposal, Integral]]()
     for _ in range(_MOST_ROUNDS):
-        pilot = _weigh(target, proposal, random.random((points, proposal.size + 2)))
+        pilot = weigh(target, proposal, random.random((points, proposal.size + 2)))
         best = max((earlier.useful_share for _, earlier in rounds), default=0)
         rounds.append((proposal, pilot))
         if pilot.useful_share > _GOOD_SHARE or _POOR_SHARE < pilot.useful_share < 1.05 * best:
@@ -181,14 +181,14 @@ def _doubling(
     while True:
         more = max(drawn, first)
         uniforms = np.stack([one.random(more // _SCRAMBLES) for one in sequences], axis=1)
-        parts.append(_weigh(target, proposal, uniforms.reshape(more, -1)))
+        parts.append(weigh(target, proposal, uniforms.reshape(more, -1)))
         drawn += more
         fields = zip(*((part.free, part.log_ratios, part.batch) for part in parts), strict=True)
         free, log_ratios, batch = map(np.concatenate, fields)
         yield Integral(free, log_ratios, batch, drawn).pruned()
 
 
-def _weigh(target: LogDensity, proposal: Proposal, uniforms: Array) -> Integral:
+def weigh(target: LogDensity, proposal: Proposal, uniforms: Array) -> Integral:
     """Rows of `uniforms` take turns among the batches."""
     with np.errstate(all="ignore"):  # the far tails overflow, and have no weight
         free = proposal.points(np.clip(uniforms, 1e-12, 1 - 1e-12))

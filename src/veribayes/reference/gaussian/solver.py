@@ -19,15 +19,14 @@ from veribayes.reference.exact.solution import Solution
 from veribayes.reference.exact.spectrum import require_identified
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
 from veribayes.reference.gaussian.posterior import FEW_NODES, GaussianPosterior, is_exact, watched
+from veribayes.reference.gaussian.shape import shape_of
 from veribayes.reference.gaussian.tabulation import tabulate
 from veribayes.reference.importance import (
     AIM,
     WORST_ERROR,
     Integral,
-    adapt,
     distrust,
     integrate,
-    smooth_quantiles,
 )
 from veribayes.reference.proposal import Basin, Component, Proposal
 from veribayes.regression.priors import Prior
@@ -163,10 +162,10 @@ class GaussianSolver:
 
     @cached_property
     def _shape(self) -> tuple[Array, Array, Array]:
-        """The scales' `smooth_quantiles`."""
+        """Normal scores, the scales' quantiles at them, and the correlation of their scores."""
         main, scores = self._modes[0].overall, np.linspace(-3, 3, 49)
         if self._others and not self._is_costly:
-            return smooth_quantiles(adapt(self._target, Proposal(self._modes), 1024)[1])
+            return shape_of(self._target, Proposal(self._modes), fine=cost(self.system) < 1e-4)
         sds = np.linalg.norm(main.root, axis=1)  # a costly model has many rows, and is near normal
         correlation = main.root @ main.root.T / np.outer(sds, sds)
         return scores, main.centre[:, None] + np.outer(sds, scores), correlation
