@@ -42,7 +42,8 @@ class Sampler(Section):
     thin: Count = 1
     """Steps taken per kept draw."""
     target_accept: Annotated[float, Field(gt=0, lt=1)] = 0.8
-    """Higher values take smaller steps."""
+    """Higher values take smaller steps. `fast` uses its cube root if the posterior has several
+    modes, or a grouping factor has fewer than 10 levels."""
     parameterization: Literal["fast", "plain"] = "fast"
     """`plain` samples the textbook model on the raw rows."""
 

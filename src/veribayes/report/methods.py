@@ -41,7 +41,7 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
             + (", in standardised coordinates" if sampler.parameterization == "fast" else "")
             + f", each with {sampler.tune:,} warm-up steps and {sampler.draws:,} kept draws"
             + (f" thinned by {sampler.thin}" if sampler.thin > 1 else "")
-            + f" (target acceptance {sampler.target_accept:g}, seed {seed}).",
+            + f" (target acceptance at least {sampler.target_accept:g}, seed {seed}).",
             f"The largest R-hat was {summary['r_hat'].max():.3f}, the smallest bulk and tail "
             f"effective sample sizes were {summary['ess_bulk'].min():,.0f} and "
             f"{summary['ess_tail'].min():,.0f}, "

@@ -5,14 +5,40 @@ import pickle
 import sys
 from typing import Any
 
+import numba
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pytensor.compile.mode import get_mode
 from pytensor.graph.replace import graph_replace
+from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
+from pytensor.tensor.math import Dot
 
 from veribayes.sampling.density import add_to_cache
 from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Problem
+
+
+@register_funcify_and_cache_key(Dot)
+def _numba_dot(op: Dot, **_: Any) -> tuple[Any, None]:
+    """numba's own product. PyTensor's would have every later fit import PyTensor, to find BLAS."""
+    return _product, None
+
+
+@numba.njit
+def _product(left: Any, right: Any) -> Any:
+    if right.shape[1] == 1:
+        return _times_vector(left, right[:, 0]).reshape(-1, 1)
+    if left.shape[0] == 1:
+        return _times_vector(right.T, left[0]).reshape(1, -1)
+    return np.ascontiguousarray(left) @ np.ascontiguousarray(right)
+
+
+@numba.njit
+def _times_vector(matrix: Any, vector: Any) -> Any:
+    if matrix.flags.f_contiguous:
+        return np.asfortranarray(matrix) @ np.ascontiguousarray(vector)
+    return np.ascontiguousarray(matrix) @ np.ascontiguousarray(vector)
 
 
 def compile_density(problem: Problem) -> Any:

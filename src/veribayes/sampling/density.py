@@ -22,7 +22,7 @@ from numba import types
 from veribayes.regression import small_matrices
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
-from veribayes.storage.caches import cache_folder, cache_settings, pytensor_folder
+from veribayes.storage.caches import cache_folder, cache_settings, prepare_pytensor, pytensor_folder
 from veribayes.storage.machine_code import c_function
 
 _DOUBLES = types.CPointer(types.float64)
@@ -43,6 +43,7 @@ class _NotCompiledError(Exception):
 def density_function(problem: Problem) -> Any:
     """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
+        prepare_pytensor()  # compiled code may ask it for the addresses of SciPy's functions
         with compile_lock():
             try:
                 _loaded[problem.structure] = _load(_key(problem))

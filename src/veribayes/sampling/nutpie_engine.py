@@ -20,10 +20,9 @@ _STATISTICS = {"tree_depth": "depth", "lp": "logp"} | {
 def run(
     problem: Problem | Overlay, sampler: Sampler, seed: int, cores: int, progress: bool
 ) -> tuple[Array, dict[str, Array]]:
-    size, target_accept = problem.size, sampler.target_accept
+    size = problem.size
     if isinstance(problem, Overlay):
         density, numbers = problem.density, problem.numbers
-        target_accept **= 1 / 3  # its maps leave the scales skewed, which needs shorter steps
     else:
         density, numbers = density_function(problem), pack(problem.numbers.values())
     model = CompiledPyMCModel(
@@ -46,7 +45,7 @@ def run(
         chains=sampler.chains,
         cores=cores,
         seed=seed,
-        target_accept=target_accept,
+        target_accept=sampler.target_accept,
         progress_bar=progress,
         return_raw_trace=True,
         blocking=False,  # when it blocks, Ctrl-C returns a short trace as if it were whole

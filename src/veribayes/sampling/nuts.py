@@ -14,6 +14,7 @@ from veribayes.regression.draws import Draws
 from veribayes.regression.regression import Regression
 from veribayes.sampling.latent_problem import LatentProblem
 from veribayes.sampling.problem import Problem
+from veribayes.storage.caches import prepare_pytensor
 
 _PYMC_IN_USE = threading.Lock()
 _SET_BY_PYMC = ("KMP_DUPLICATE_LIB_OK", "XLA_FLAGS")
@@ -29,6 +30,8 @@ def sample(
 ) -> tuple[Draws, dict[str, Array]]:
     """Draws and sampler statistics. They do not depend on `cores`."""
     cores = min(cores or _available_cores(), sampler.chains)
+    if problem.stays_skewed:
+        sampler = sampler.model_copy(update={"target_accept": sampler.target_accept ** (1 / 3)})
     if sampler.engine == "nutpie":
         from veribayes.sampling.nutpie_engine import run
         from veribayes.sampling.overlay import Overlay
@@ -60,6 +63,7 @@ def _borrowing_pymc() -> Iterator[None]:
     with _PYMC_IN_USE:
         before = {name: os.environ.get(name) for name in _SET_BY_PYMC}
         try:
+            prepare_pytensor()
             import pymc as pm
             import pytensor
 

@@ -15,6 +15,7 @@ from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.scalars import Scalars
 
 _WORTH_A_CHAIN = 0.1  # of the mass, for an engine whose chains stay in the mode where they start
+_ENOUGH_LEVELS = 10  # with fewer, a factor's sd has a long tail
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,14 @@ class Problem:
     def own_scalars(self) -> tuple[str, ...]:
         scales = (block for block in self.regression.prior.others if isinstance(block, Scale))
         return tuple(block.name for block in scales if block.entry is None)
+
+    @property
+    def stays_skewed(self) -> bool:
+        """Whether the posterior stays so far from normal that steps must shorten."""
+        if self.guide is None:
+            return False
+        levels = [len(grouping.keys) for grouping in self.regression.design.groupings]
+        return bool(self.guide.further_modes) or min(levels, default=np.inf) < _ENOUGH_LEVELS
 
     @property
     def unknowns(self) -> int:
@@ -88,7 +97,7 @@ class Problem:
         coefficients, scalars[self.estimated] = np.split(free, [len(prior.terms)])
         sigma = prior.noise_scale(prior.constrain(free[None]))
         position = self._coordinates.position_of(coefficients, sigma)
-        return np.append(position, self.warps.position_of(scalars)) + jitter / 10
+        return np.asarray(np.append(position, self.warps.position_of(scalars)) + jitter / 10)
 
     def plain_start(self) -> Array:
         return self.regression.prior.coefficients.as_rows[1]

@@ -1,6 +1,7 @@
 """Where compiled code and font lists are kept, also when the home folder is read-only."""
 
 import os
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,15 @@ def cache_settings() -> dict[str, str]:
         "VERIBAYES_CACHE": str(folder),
         "PYTENSOR_FLAGS": ",".join(flags).rstrip(","),
     }
+
+
+def prepare_pytensor() -> None:
+    """Import PyTensor with a folder of ours, if it could not make its own."""
+    if _homeless() and "pytensor" not in sys.modules:
+        from unittest.mock import patch
+
+        with patch.dict(os.environ, PYTENSOR_FLAGS=cache_settings()["PYTENSOR_FLAGS"]):
+            import pytensor  # noqa: F401
 
 
 def _homeless() -> bool:

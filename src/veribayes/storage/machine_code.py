@@ -4,10 +4,12 @@ numba's public setting for the folder would move the user's own functions too, s
 place that uses its private classes.
 """
 
+import builtins
 from typing import Any
 
 from numba.core import caching, sigutils
 from numba.core.ccallback import CFunc
+from numba.core.environment import Environment
 
 from veribayes.storage.caches import cache_folder
 
@@ -32,6 +34,17 @@ class _Locator(caching.InTreeCacheLocator):
 
 class _Format(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
+
+    def reduce(self, compiled: Any) -> Any:
+        *rest, environments = super().reduce(compiled)
+        return *rest, tuple(map(_without_globals, environments))
+
+
+def _without_globals(environment: Any) -> Any:
+    """Machine code never reads them, and loading them would import PyTensor."""
+    bare = Environment(vars(builtins))
+    bare.consts[:], bare.env_name = environment.consts, environment.env_name
+    return bare
 
 
 class _Cache(caching.FunctionCache):

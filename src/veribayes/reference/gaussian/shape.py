@@ -38,7 +38,7 @@ def shape_of(target: LogDensity, start: Proposal, fine: bool) -> tuple[Array, Ar
 
 
 def _smoothed(scores: Array, values: Array) -> Array:
-    """An increasing curve through the points, from a straight line fitted around each grid score."""
+    """An increasing curve through the points, from a line fitted around each grid score."""
     inside = (scores > scores.min()) & (scores < scores.max())  # the outermost are clipped
     order = np.argsort(scores[inside])
     known = scores[inside][order]
