@@ -1,4 +1,4 @@
-"""Bayesian linear regression that checks itself."""
+"""Bayesian regression that checks itself."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="veribayes", description="Bayesian linear regression that checks itself."
+        prog="veribayes", description="Bayesian regression that checks itself."
     )
     parser.add_argument("--version", action="version", version=version("veribayes"))
     commands = parser.add_subparsers(dest="command", required=True)
