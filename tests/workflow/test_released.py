@@ -38,8 +38,8 @@ def test_it_reruns_over_its_own_files_and_spares_the_users(tmp_path):
     assert drawing.read_text() == "precious"
     assert not list(project.results.glob("outdated*"))
     for path in ("analyses/sites/exact.csv", "analyses/age/exact.csv", "comparisons/ranking.csv"):
-        # R² is an average over random draws, and `auto` no longer gives the Bayes factors.
+        # `auto` no longer gives the Bayes factors.
         old = STORED.table(path).select_dtypes("number")
-        old = old.drop(columns=["r2", "log_bayes_factor"], errors="ignore")
+        old = old.drop(columns="log_bayes_factor", errors="ignore")
         assert_allclose(project.table(path)[old.columns], old, rtol=1e-9, atol=1e-12)
     assert set(project.table("comparisons/ranking.csv")["bayes_factor_prior"]) == {"Zellner-Siow"}
