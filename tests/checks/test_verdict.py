@@ -92,7 +92,9 @@ def test_hundreds_of_healthy_coefficients_pass_and_one_slow_one_does_not():
     draws = wide.fit(seed=1)
     check = wide.check(draws)
     assert check.verdict == "pass"
-    assert check.statistics["tests"] < 10 * 500
+    assert (
+        check.statistics["tests"] == 4 * 501 + 2 * 16 + 80 * 79 // 2
+    )  # pairs of 80 scores at most
     drifting = draws.posterior["coef"].values[0, :, 7]
     drifting += 0.6 * drifting.std()
     assert any("R-hat" in message for message in wide.check(draws).messages)

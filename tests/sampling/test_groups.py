@@ -71,8 +71,10 @@ def test_correlated_slopes(origin):
     assert_healthy(vb.Model("y ~ x + (x | g)", growth(origin=origin)))
 
 
-@pytest.mark.parametrize(("variable", "factor"), [("sd", 1.15), ("sd", 0.85), ("effect", 1.15)])
-def test_a_group_sd_that_is_off_by_15_percent_fails(variable, factor):
+@pytest.mark.parametrize(
+    ("variable", "factor"), [("sd", 1.15), ("sd", 0.85), ("sd", 1000), ("effect", 1.15)]
+)
+def test_a_group_sd_that_is_off_by_15_percent_or_more_fails(variable, factor):
     model = vb.Model("y ~ x + (x | g)", growth())
     draws = model.reference().sample(seed=1)
     assert model.check(draws).verdict == "pass"

@@ -119,11 +119,13 @@ def effective_sizes(chains: Array) -> Array:
     power = (np.abs(fft.rfft(halves - means, size)) ** 2).mean(axis=1)
     lagged = fft.irfft(power, size)[:, : length - length % 2] / length
     total = lagged[:, :1] + means.var(axis=1, ddof=1)
-    with np.errstate(all="ignore"):  # a constant has no effective draws
+    with np.errstate(all="ignore"):
         correlations = 1 - (lagged[:, :1] * length / (length - 1) - lagged) / total
     correlations[:, 0] = 1
     pairs = np.minimum.accumulate(correlations[:, ::2] + correlations[:, 1::2], axis=1)
     time = 2 * np.maximum(pairs, 0).sum(axis=1) - 1
+    # Draws that all lie past the reference's range have one score, and that must count in full.
+    time[np.ptp(halves, axis=(1, 2)) == 0] = 1
     return np.asarray(np.nan_to_num(halves.shape[1] * length / np.maximum(time, 1e-3)))
 
 
