@@ -15,6 +15,7 @@ rule fetch:
     wildcard_constraints:
         name=one_of(plan.names("fetch") - LARGE),
     localrule: True
+    priority: 3
     threads: 1
     resources:
         **sized("fetch"),
@@ -36,6 +37,7 @@ rule simulate:
     wildcard_constraints:
         name=one_of(plan.names("simulate") - LARGE),
     localrule: True
+    priority: 3
     threads: 1
     resources:
         **sized("simulate"),
