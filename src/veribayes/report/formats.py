@@ -15,7 +15,7 @@ _LATEX = {
     '"': r'\texttt{"}', "'": r"\textquotesingle{}", "\n": " ", "\r": " ",
     "σ": r"$\sigma$", "ν": r"$\nu$", "α": r"$\alpha$", "ξ": r"$\xi$", "∞": r"$\infty$",
     "ρ": r"$\rho$", "β": r"$\beta$", "τ": r"$\tau$", "γ": r"$\gamma$", "≥": r"$\geq$",
-    "≤": r"$\leq$", "±": r"$\pm$", "…": r"\ldots{}",
+    "≤": r"$\leq$", "λ": r"$\lambda$", "μ": r"$\mu$", "±": r"$\pm$", "…": r"\ldots{}",
     "−": "$-$", "×": r"$\times$", "²": "$^2$", "–": r"\textendash{}",
 }  # fmt: skip
 
