@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.model.transform.optimization import freeze_dims_and_data
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
@@ -19,10 +20,12 @@ def run(
     problem: Problem, sampler: Sampler, seed: int, cores: int, progress: bool
 ) -> tuple[Array, dict[str, Array]]:
     options: dict[str, Any] = {"target_accept": sampler.target_accept}
+    model = build(problem.structure, problem.numbers)
     if sampler.engine == "numpyro":
         if find_spec("numpyro") is None:
             raise InputError('`engine: numpyro` needs an extra: pip install ".[numpyro]"')
         options["chain_method"] = "vectorized"  # the default starts a thread for each chain
+        model = freeze_dims_and_data(model)  # JAX slices only at constants
     seeds = np.random.default_rng(seed).integers(2**32, size=sampler.chains)
     tree = pm.sample(
         sampler.draws * sampler.thin,
@@ -32,7 +35,7 @@ def run(
         random_seed=seed,
         nuts_sampler=sampler.engine,
         nuts=options,
-        model=build(problem.structure, problem.numbers),
+        model=model,
         initvals=[{"position": problem.start(one)} for one in seeds],
         progressbar=progress,
         quiet=not progress,
