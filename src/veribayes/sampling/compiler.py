@@ -19,13 +19,13 @@ from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Problem
 
 
-@register_funcify_and_cache_key(Dot)
+@register_funcify_and_cache_key(Dot)  # type: ignore[untyped-decorator]
 def _numba_dot(op: Dot, **_: Any) -> tuple[Any, None]:
     """numba's own product. PyTensor's would have every later fit import PyTensor, to find BLAS."""
     return _product, None
 
 
-@numba.njit
+@numba.njit  # type: ignore[untyped-decorator]
 def _product(left: Any, right: Any) -> Any:
     if right.shape[1] == 1:
         return _times_vector(left, right[:, 0]).reshape(-1, 1)
@@ -34,7 +34,7 @@ def _product(left: Any, right: Any) -> Any:
     return np.ascontiguousarray(left) @ np.ascontiguousarray(right)
 
 
-@numba.njit
+@numba.njit  # type: ignore[untyped-decorator]
 def _times_vector(matrix: Any, vector: Any) -> Any:
     if matrix.flags.f_contiguous:
         return np.asfortranarray(matrix) @ np.ascontiguousarray(vector)
