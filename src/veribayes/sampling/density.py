@@ -22,7 +22,7 @@ from numba import types
 from veribayes.regression import small_matrices
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
-from veribayes.storage.caches import cache_folder, cache_settings, prepare_pytensor, pytensor_folder
+from veribayes.storage.caches import cache_folder, cache_settings, homeless, pytensor_folder
 from veribayes.storage.machine_code import c_function
 
 _DOUBLES = types.CPointer(types.float64)
@@ -70,6 +70,15 @@ def copy_function() -> Any:
 
     with compile_lock():
         return c_function(copy, _EXPAND)
+
+
+def prepare_pytensor() -> None:
+    """Import PyTensor with a folder of ours, if it could not make its own."""
+    if homeless() and "pytensor" not in sys.modules:
+        from unittest.mock import patch
+
+        with patch.dict(os.environ, PYTENSOR_FLAGS=cache_settings()["PYTENSOR_FLAGS"]):
+            import pytensor  # noqa: F401
 
 
 def compile_lock() -> FileLock:

@@ -14,7 +14,6 @@ from veribayes.regression.draws import Draws
 from veribayes.regression.regression import Regression
 from veribayes.sampling.latent_problem import LatentProblem
 from veribayes.sampling.problem import Problem
-from veribayes.storage.caches import prepare_pytensor
 
 _PYMC_IN_USE = threading.Lock()
 _SET_BY_PYMC = ("KMP_DUPLICATE_LIB_OK", "XLA_FLAGS")
@@ -60,6 +59,8 @@ def _available_cores() -> int:
 @contextmanager
 def _borrowing_pymc() -> Iterator[None]:
     """PyMC's settings are global: one fit at a time changes them, and then puts them back."""
+    from veribayes.sampling.density import prepare_pytensor
+
     with _PYMC_IN_USE:
         before = {name: os.environ.get(name) for name in _SET_BY_PYMC}
         try:

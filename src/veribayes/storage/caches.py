@@ -1,7 +1,6 @@
 """Where compiled code and font lists are kept, also when the home folder is read-only."""
 
 import os
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 def cache_folder() -> Path:
     if chosen := os.environ.get("VERIBAYES_CACHE"):
         folder = Path(chosen).absolute()
-    elif _homeless() or "SLURM_JOB_ID" in os.environ:
+    elif homeless() or "SLURM_JOB_ID" in os.environ:
         # Each node compiles for its own processor, and locks are unreliable on shared disks.
         folder = _private_temporary_folder()
     else:
@@ -30,7 +29,7 @@ def cache_settings() -> dict[str, str]:
     """
     folder = cache_folder()
     settings = {"NUMBA_CACHE_DIR": str(folder / "numba")}
-    if _homeless():
+    if homeless():
         settings |= {"MPLCONFIGDIR": str(folder / "matplotlib"), "XDG_CACHE_HOME": str(folder)}
     settings = {name: os.environ.get(name, value) for name, value in settings.items()}
     # Of two equal flags, the later one wins.
@@ -41,16 +40,7 @@ def cache_settings() -> dict[str, str]:
     }
 
 
-def prepare_pytensor() -> None:
-    """Import PyTensor with a folder of ours, if it could not make its own."""
-    if _homeless() and "pytensor" not in sys.modules:
-        from unittest.mock import patch
-
-        with patch.dict(os.environ, PYTENSOR_FLAGS=cache_settings()["PYTENSOR_FLAGS"]):
-            import pytensor  # noqa: F401
-
-
-def _homeless() -> bool:
+def homeless() -> bool:
     return not (Path.home().is_dir() and os.access(Path.home(), os.W_OK))
 
 
