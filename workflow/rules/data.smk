@@ -14,8 +14,8 @@ rule fetch:
         LOGS / "fetch/{name}.log",
     wildcard_constraints:
         name=one_of(plan.names("fetch") - LARGE),
-    localrule: True
     priority: 3
+    localrule: True
     threads: 1
     resources:
         **sized("fetch"),
@@ -36,8 +36,8 @@ rule simulate:
         LOGS / "simulate/{name}.log",
     wildcard_constraints:
         name=one_of(plan.names("simulate") - LARGE),
-    localrule: True
     priority: 3
+    localrule: True
     threads: 1
     resources:
         **sized("simulate"),
