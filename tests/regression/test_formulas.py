@@ -187,3 +187,9 @@ def test_a_frames_own_labels_are_quoted():
 @pytest.mark.parametrize("terms", ["(x + z)**2", "I((x + 1) ** 2)", "log(np.abs(x) ** 2 + z)"])
 def test_powers_that_mean_something_are_accepted(terms):
     assert model(f"y ~ {terms}", LEAST_SQUARES, **LINE, z=[1, 0, 0, 1]).design.terms[1:]
+
+
+def test_a_comma_in_place_of_a_comparison_is_an_input_error():
+    table = {"y": [1.0, 2.0, 4.0], "site": ["north", "south", "north"]}
+    with pytest.raises(vb.InputError, match="Cannot evaluate"):
+        vb.Model("y ~ 1", table, where='site, "north"')

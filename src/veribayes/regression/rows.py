@@ -64,7 +64,8 @@ class Condition:
         evaluation = Evaluation(expression, plain, {})
         try:
             result = evaluation.result()
-            holds = as_truth(pd.Series(result) if np.shape(result) == (len(table),) else None)
+            one_for_each_row = getattr(result, "shape", None) == (len(table),)
+            holds = as_truth(pd.Series(result) if one_for_each_row else None)
         except InputError as error:
             raise InputError(f"Cannot evaluate `where: {where}`. {error}") from None
         return cls(table, holds, evaluation.absent)
