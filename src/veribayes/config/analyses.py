@@ -27,6 +27,11 @@ class Interval(Section):
     kind: Literal["equal_tailed", "hdi"] = "equal_tailed"
     """Equal mass on each side, or the shortest (highest-density) interval."""
 
+    @property
+    def in_words(self) -> str:
+        kind = "highest-density" if self.kind == "hdi" else "equal-tailed"
+        return f"{self.probability * 100:g}% {kind}"
+
 
 class Sampler(Section):
     """How NUTS runs."""

@@ -21,7 +21,7 @@ from veribayes.posterior.levels import level_effects
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.predictions import predict
-from veribayes.posterior.questions.display import Answer, in_words
+from veribayes.posterior.questions.display import Answer
 from veribayes.posterior.residuals import residuals
 from veribayes.regression.draws import Draws
 from veribayes.regression.lines import Lines
@@ -285,7 +285,7 @@ class Posterior(Displayed):
         design = self.regression.design
         heading = (
             f"{self.source} posterior of {design.spec.formula}, {len(design):,} rows, "
-            f"{in_words(self.interval)}"
+            f"{self.interval.in_words} intervals"
         )
         levels = [f"{name} = {level}" for name, level in design.right.reference_levels.items()]
         reference = [f"Reference levels: {listing(levels)}."] if levels else []

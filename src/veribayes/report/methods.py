@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from veribayes.config.analyses import Analysis
+from veribayes.config.analyses import Analysis, Interval
 from veribayes.errors import counted, listing
 from veribayes.storage.results import Results
 
@@ -55,10 +55,7 @@ def methods(results: Results, analysis: Analysis, seed: int, versions: dict[str,
             )
         elif check["against"] == "none":
             sentences.append("There was no independent answer to verify the draws against.")
-    kind = "highest-density" if model["interval"]["kind"] == "hdi" else "equal-tailed"
-    sentences.append(
-        f"Intervals are {model['interval']['probability'] * 100:g}% {kind} credible intervals."
-    )
+    sentences.append(f"Intervals are {Interval(**model['interval']).in_words} credible intervals.")
     return " ".join(sentences)
 
 

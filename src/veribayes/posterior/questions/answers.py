@@ -9,7 +9,7 @@ from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
 from veribayes.config.questions import Question
 from veribayes.posterior.marginals import SUMMARY, Empirical, Marginals
-from veribayes.posterior.questions.display import Answer, in_words
+from veribayes.posterior.questions.display import Answer
 from veribayes.posterior.questions.quantities import Quantities, quantities_of
 from veribayes.regression.design import Design, blocks
 from veribayes.regression.lines import Lines
@@ -53,7 +53,7 @@ def answer(posterior: "Posterior", question: Question, interval: Interval | None
     table = Answer(pd.concat([labels, figures], axis=1))
     unit = ", in units of sigma" * (question.scale == "sigma")
     table.attrs = {
-        "title": f"{asked.title}{unit} ({in_words(interval)})",
+        "title": f"{asked.title}{unit} ({interval.in_words} intervals)",
         "notes": notes,
         "over": None if asked.hypothesis else question.over,
         "averaged_over": asked.averaged_over,

@@ -2,13 +2,7 @@
 
 import pandas as pd
 
-from veribayes.config.analyses import Interval
 from veribayes.display import Displayed
-
-
-def in_words(interval: Interval) -> str:
-    kind = "highest-density" if interval.kind == "hdi" else "equal-tailed"
-    return f"{interval.probability * 100:g}% {kind} intervals"
 
 
 class Answer(Displayed, pd.DataFrame):

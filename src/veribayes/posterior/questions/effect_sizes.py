@@ -7,7 +7,7 @@ import pandas as pd
 
 from veribayes.config.analyses import Interval
 from veribayes.errors import InputError
-from veribayes.posterior.questions.display import Answer, in_words
+from veribayes.posterior.questions.display import Answer
 from veribayes.regression.design import Design
 from veribayes.regression.encoder import Encoder
 from veribayes.regression.formula import Expression, Term
@@ -49,7 +49,7 @@ def standardised(posterior: "Posterior", interval: Interval) -> Answer:
             "Nothing is centred, so a part of an interaction has its effect where the other "
             "parts are 0, or at their reference levels."
         )
-    title = f"Coefficients in sds of {design.response_name} ({in_words(interval)})"
+    title = f"Coefficients in sds of {design.response_name} ({interval.in_words} intervals)"
     table.attrs = {"title": title, "notes": notes}
     return table
 
