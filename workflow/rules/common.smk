@@ -144,7 +144,7 @@ def captioned(path):
         return path
     return report(
         str(path),
-        caption=str(layout.CAPTIONS / f"{path.stem}.rst"),
+        caption=str(layout.caption_of(path).absolute()),
         category=path.parent.name,
         labels={"figure": path.stem},
     )

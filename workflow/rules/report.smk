@@ -1,5 +1,5 @@
 ALL_FIGURES = [
-    path for name in layout.sections(project) for path in layout.figure_files(project, name)
+    path for name in layout.sections(project) for path in layout.drawn_files(project, name)
 ]
 
 # Each entry has its own set of figures, and so its own rule.
@@ -12,7 +12,7 @@ for entry in layout.sections(project):
             input:
                 layout.results_of(project, entry),
             output:
-                [captioned(path) for path in layout.figure_files(project, entry)],
+                [captioned(path) for path in layout.drawn_files(project, entry)],
             log:
                 LOGS / "figures" / f"{entry}.log",
             group:

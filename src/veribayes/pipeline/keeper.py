@@ -61,7 +61,7 @@ class Keeper:
         """What is due, what shows it, and what an entry of the config no longer asks for."""
         project, outdated = self._project, {path for job in self._due for path in job.outputs}
         for name in layout.sections(project):
-            results, figures = layout.results_of(project, name), layout.figure_files(project, name)
+            results, figures = layout.results_of(project, name), layout.drawn_files(project, name)
             if not outdated.isdisjoint(results):
                 outdated.update(figures)
             if not outdated.isdisjoint([*layout.reported(project, name), *figures]):

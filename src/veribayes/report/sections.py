@@ -10,7 +10,7 @@ from veribayes.config.project import Project
 from veribayes.errors import counted
 from veribayes.report import answers, groups, members, tables
 from veribayes.report.formats import Table
-from veribayes.storage import layout
+from veribayes.storage import layout, store
 from veribayes.storage.results import Results
 
 _URGENCY = {"fail": 0, "warn": 1, "unverified": 2}
@@ -93,7 +93,7 @@ class Section:
         if figure not in layout.figure_names(self.project, self.name):
             return None
         png = (layout.FIGURES / self.name / f"{figure}.png").read_bytes()
-        caption = " ".join((layout.CAPTIONS / f"{figure}.rst").read_text(encoding="utf-8").split())
+        caption = store.read_caption(layout.caption_of(layout.FIGURES / self.name / figure))
         subject = self.results.model["formula"] if self.kind == "analysis" else self.name
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         width, height = struct.unpack(">II", png[16:24])

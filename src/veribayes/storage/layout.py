@@ -116,6 +116,16 @@ def figure_files(project: Project, name: str) -> list[Path]:
     ]
 
 
+def caption_of(picture: Path) -> Path:
+    return picture.with_suffix(".rst")
+
+
+def drawn_files(project: Project, name: str) -> list[Path]:
+    """All that an entry's figures job writes."""
+    pictures = figure_files(project, name)
+    return [*pictures, *dict.fromkeys(map(caption_of, pictures))]
+
+
 def table_names(project: Project, name: str) -> list[str]:
     if name not in project.analyses:
         return ["summary"]

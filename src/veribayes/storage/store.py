@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +35,15 @@ def atomically(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomically(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_caption(path: Path, text: str) -> None:
+    """Snakemake's report reads it as a template of reStructuredText, so markup is escaped."""
+    write_text(path, re.sub(r"[\\*`|{_:@]", r"\\\g<0>", " ".join(text.split())) + "\n")
+
+
+def read_caption(path: Path) -> str:
+    return re.sub(r"\\(.)", r"\1", path.read_text(encoding="utf-8").strip())
 
 
 def write_json(path: Path, record: Mapping[str, Any], indent: int | None = 2) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from veribayes.config.project import Figures
 from veribayes.report.figures.catalogue import FIGURES
 from veribayes.report.figures.style import Style
-from veribayes.storage import layout
+from veribayes.storage import layout, store
 from veribayes.storage.results import Results
 
 
@@ -13,4 +13,7 @@ def run(name: str, figures: list[str], style: dict[str, Any], files: list[str]) 
     results, look = Results(name, files), Style(Figures.parse(style))
     with look.applied(f"{results.names_used} {style['labels']}"):
         for figure in figures:
-            look.save(FIGURES[figure](results, look), layout.FIGURES / name / figure)
+            stem = layout.FIGURES / name / figure
+            look.save(FIGURES[figure](results, look), stem)
+            caption = (layout.CAPTIONS / f"{figure}.rst").read_text(encoding="utf-8")
+            store.write_caption(layout.caption_of(stem), caption)
