@@ -43,4 +43,5 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
         store.write_csv(folder / "groups.csv", posterior.groups())
         views["groups"] = group_lines(posterior)
     store.write_json(folder / "views.json", views, indent=None)
-    store.write_json(folder / "model.json", record | {"sensitivity": varied.conclusions})
+    record |= {"sensitivity": varied.conclusions, "depends_on_prior": varied.dependence}
+    store.write_json(folder / "model.json", record)

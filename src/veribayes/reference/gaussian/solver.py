@@ -136,6 +136,7 @@ class GaussianSolver:
         other = GaussianSolver(replace(self._regression, prior=prior), self._interval, WORST_ERROR)
         integral, system = posterior.integral, posterior.system.under(prior)
         other.system = system
+        change: Array | None
         if prior.coefficients is posterior.prior.coefficients:
             padded = np.pad(integral.free, ((0, 0), (len(prior.terms), 0)))
             change = prior.log_density_of_others(padded) - posterior.prior.log_density_of_others(
@@ -143,13 +144,19 @@ class GaussianSolver:
             )
         else:
             change = other._change_from(posterior)
-        integral = integral.reweighted(change)
-        if self._others and (is_exact(prior) or distrust(integral, watched(system))):
+        if change is not None:
+            integral = integral.reweighted(change)
+        if self._others and (
+            change is None or is_exact(prior) or distrust(integral, watched(system))
+        ):
             integral = other._integral()
         return GaussianPosterior(system, integral, self._interval, self._vary, FEW_NODES)
 
-    def _change_from(self, posterior: GaussianPosterior) -> Array:
-        """What another prior on the coefficients adds to the log density of each point."""
+    def _change_from(self, posterior: GaussianPosterior) -> Array | None:
+        """What another prior on the coefficients adds to the log density of each point.
+
+        None if that is too uneven to carry over from the nodes.
+        """
         free, nodes = posterior.integral.free, posterior.nodes
         change = (
             self.log_posterior(free[nodes.positions])
@@ -158,7 +165,7 @@ class GaussianSolver:
         fitted = nodes.spread_over_points(change[:, None])[:, 0]
         if np.sqrt(nodes.weights @ (fitted[nodes.positions] - change) ** 2) < 0.01:
             return fitted
-        return np.full(len(free), np.nan)  # too uneven to carry over, so the integral is redone
+        return None
 
     @cached_property
     def _shape(self) -> tuple[Array, Array, Array]:
