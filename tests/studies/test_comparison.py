@@ -157,6 +157,37 @@ def test_where_is_not_advised_if_it_would_shift_lags_or_positions(table, formula
 def test_the_table_shows_its_conclusions_as_text():
     table = vb.compare({"<b>": small("y ~ x"), "z": small("y ~ z")})
     assert table.conclusions[0] in repr(pickle.loads(pickle.dumps(table)))
-    assert "&lt;b&gt; predicts" in table._repr_html_()
+    assert "&lt;b&gt; leads" in table._repr_html_()
     assert "<b>" not in table._repr_html_()
     assert type(table.head(1)) is pd.DataFrame
+
+
+def test_no_model_is_best_by_less_than_its_error():
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.normal(size=(80, 3)), columns=["x", "idle", "y"])
+    rows["y"] += 2 * rows["x"]
+    formulas = {"line": "y ~ x", "padded": "y ~ x + idle", "level": "y ~ 1"}
+    wide = prior(normal(1000), half_normal(5))
+    models = {name: vb.Model(formula, rows, prior=wide) for name, formula in formulas.items()}
+
+    close = vb.compare(models).conclusions
+    assert close[0].startswith("No clear winner")
+    assert "and clearly better than level" in close[0]
+    assert "best" not in " ".join(close)
+    # So wide a prior makes the idle slope cost much evidence, and almost no prediction.
+    assert "disagree: line and padded predict about equally well" in close[2]
+
+    del models["padded"]
+    clear = vb.compare(models).conclusions
+    assert clear[0].startswith("line predicts best")
+    assert "disagree" not in " ".join(clear)
+
+
+def test_a_bayes_factor_against_the_better_predictor_is_explained():
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.normal(size=(80, 2)), columns=["x", "y"])
+    rows["y"] += rows["x"]
+    vague = prior(normal(1e30), half_normal(5))
+    models = {"line": "y ~ x", "level": "y ~ 1"}
+    found = vb.compare({name: vb.Model(text, rows, prior=vague) for name, text in models.items()})
+    assert "line predicts better, but level has more evidence" in found.conclusions[2]

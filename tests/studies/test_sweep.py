@@ -31,8 +31,8 @@ def test_the_published_error_table():
     assert (np.abs(table["mse"] - expected) < 4 * table["mse_se"] + half_digit).all()
     assert_allclose(table["xi"], table["precision"] * table["sigma"] ** 2)
     assert table["signal_to_noise"].iloc[8] == pytest.approx(0.5 / np.sqrt(3) / 0.2, rel=0.02)
-    assert "α = 5.88 does best. Against α = 0.1 it lowers" in conclusions[0]
-    assert "hardly changes" in conclusions[2]
+    assert "α = 5.88 does best. Against 0.1, it lowers" in conclusions[0]
+    assert "α = 0.1, 0.8 and 5.88 do equally well" in conclusions[2]
 
 
 def test_coverage_is_nominal_when_the_truth_comes_from_the_prior():

@@ -11,13 +11,12 @@ from veribayes import display
 from veribayes.arrays import Array
 from veribayes.errors import InputError, listing
 from veribayes.posterior.base import Posterior
-from veribayes.posterior.loo import UNRELIABLE_K, LeaveOneOut, own_scale
+from veribayes.posterior.loo import LeaveOneOut, own_scale
 from veribayes.regression.design import Design
 from veribayes.regression.regression import Regression
 from veribayes.studies import zellner_siow
 from veribayes.studies.comparable import observations, require_alike
-
-_UNDEFINED = "has no leave-one-out score: without one of its rows, its posterior is improper."
+from veribayes.studies.comparison_conclusions import UNDEFINED, conclude
 
 
 class DefaultTest(TypedDict):
@@ -116,7 +115,7 @@ def compare(candidates: list[Candidate]) -> Comparison:
     scores = {name: LeaveOneOut(rows[name]["elpd"].to_numpy()) for name in rows}
     ranked = sorted(candidates, key=lambda one: -scores[one.name].elpd)
     if np.isinf(scores[ranked[0].name].elpd):
-        raise InputError(f"Each of {listing(rows)} {_UNDEFINED}")
+        raise InputError(f"Each of {listing(rows)} {UNDEFINED}")
     lines = []
     for one in ranked:
         own = scores[one.name]
@@ -132,9 +131,7 @@ def compare(candidates: list[Candidate]) -> Comparison:
     table["stacking_weight"] = stacking_weights(
         np.array([scores[c.name].pointwise for c in ranked])
     )
-    table.conclusions = _on_prediction(table, ranked, rescale) + _on_evidence(
-        ranked, prior, support
-    )
+    table.conclusions = conclude(table, ranked, rescale)
     return table
 
 
@@ -177,67 +174,3 @@ def _support(ranked: list[Candidate], evidence: Array) -> tuple[str, dict[str, f
             alike.setdefault(test["against"], {})[one.name] = test["log_bayes_factor"]
     largest = max(alike.values(), key=len, default={})
     return "Zellner-Siow", largest if len(largest) > 1 else {}
-
-
-def _on_prediction(table: pd.DataFrame, ranked: list[Candidate], rescaled: bool) -> list[str]:
-    gap, error = abs(table["elpd_diff"].iloc[1]), table["diff_se"].iloc[1]
-    clarity = "a clear lead" if gap > max(2 * error, 4) else "too little to tell them apart"
-    notes = [
-        f"{ranked[0].name} predicts left-out rows best. It leads {ranked[1].name} by {gap:.1f} in "
-        f"elpd, with a standard error of {error:.1f}: {clarity}."
-    ]
-    if np.isinf(gap):
-        notes = [f"Only {ranked[0].name} can predict every left-out row."]
-    notes += [f"{name} {_UNDEFINED}" for name in table["analysis"][np.isinf(table["elpd_loo"])]]
-    if rescaled:
-        notes.append(
-            "Scores include each transform's Jacobian. R² stays on each model's own scale."
-        )
-    for one in ranked:
-        if poor := int((one.pointwise["pareto_k"] > UNRELIABLE_K).sum()):
-            notes.append(
-                f"{one.name}'s elpd is unreliable at {poor} rows, where Pareto k exceeds "
-                f"{UNRELIABLE_K}."
-            )
-    return notes
-
-
-def _on_evidence(ranked: list[Candidate], prior: str, support: dict[str, float]) -> list[str]:
-    notes = []
-    if len(support) > 1:
-        first, second, *_ = sorted(support, key=lambda name: -support[name])
-        source = "the priors as written"
-        if prior != "written":
-            source = "the Zellner-Siow prior (r = √2/4), since `auto` is too wide for a test"
-        notes.append(
-            f"The Bayes factor favours {first} over {second} by "
-            f"{_odds(support[first] - support[second])}. Bayes factors come from {source}."
-        )
-    lacking = [one for one in ranked if one.name not in support]
-    if names := [one.name for one in lacking if one.prior_from_data]:
-        notes.append(
-            f"There is no Bayes factor for {listing(names)}: an `auto` prior is too wide for a "
-            "test. Write proper priors for every model, or compare only linear models with normal "
-            "noise, an intercept, `auto` priors, and the same left side, weights and offset."
-        )
-    written = [one for one in lacking if not one.prior_from_data]
-    if names := [one.name for one in written if one.log_evidence is None]:
-        notes.append(
-            f"There is no Bayes factor for {listing(names)}: it needs proper priors and a "
-            "reference."
-        )
-    if names := [one.name for one in written if one.log_evidence is not None]:
-        notes.append(
-            f"There is no Bayes factor for {listing(names)}: no other model has evidence from "
-            "written priors."
-        )
-    return notes
-
-
-def _odds(log_odds: float) -> str:
-    if log_odds > np.log(1e6):
-        return "more than a million to 1"
-    odds = np.exp(log_odds)
-    if odds <= zellner_siow.NOTABLE:
-        return f"only {odds:.2f} to 1, which says little"
-    return f"{odds:.3g} to 1" if odds < 100 else f"{odds:,.0f} to 1"

@@ -6,12 +6,17 @@ import pandas as pd
 from veribayes.config.studies import Sweep
 from veribayes.errors import listing
 
-_SYMBOLS = {"n": "n", "sigma": "σ", "assumed_sigma": "assumed σ", "precision": "α"}
+_SETTINGS = {
+    "n": "sample size n",
+    "sigma": "noise sd σ",
+    "assumed_sigma": "assumed σ",
+    "precision": "prior precision α",
+}
 
 
 def conclude(table: pd.DataFrame, sweep: Sweep, probability: float) -> list[str]:
     """Each sentence varies one setting, and names the others."""
-    settings = [key for key in _SYMBOLS if key != "assumed_sigma" or sweep.assumed_sigma]
+    settings = [key for key in _SETTINGS if key != "assumed_sigma" or sweep.assumed_sigma]
     mismatch = np.abs(np.log(table["assumed_sigma"] / table["sigma"]))
     corners = table[mismatch == mismatch.groupby(table["sigma"]).transform("min")]
     for key in ("n", "sigma"):
@@ -34,7 +39,9 @@ def conclude(table: pd.DataFrame, sweep: Sweep, probability: float) -> list[str]
         cells, where = varying(key, corners.iloc[-1])
         low, high = cells.iloc[0], cells.iloc[-1]
         if low[key] != high[key]:
-            ratios = f" (S/N {low['signal_to_noise']:.3g} to {high['signal_to_noise']:.3g})"
+            ratios = " (a signal-to-noise ratio of {:.3g}, then {:.3g})".format(
+                low["signal_to_noise"], high["signal_to_noise"]
+            )
             found.append(
                 f"At {where}, raising {words} from {low[key]:g} to {high[key]:g}"
                 f"{ratios if key == 'sigma' else ''} {_change(low, high)}."
@@ -48,17 +55,22 @@ def conclude(table: pd.DataFrame, sweep: Sweep, probability: float) -> list[str]
 
 
 def _where(cell: "pd.Series[float]", keys: list[str]) -> str:
-    return listing(f"{_SYMBOLS[key]} = {cell[key]:g}" for key in keys)
+    return listing(f"{_SETTINGS[key]} = {cell[key]:g}" for key in keys)
 
 
 def _best(key: str, cells: pd.DataFrame, where: str) -> str:
     least, most = cells.iloc[0], cells.iloc[-1]
     best = cells.iloc[int(cells["mse"].to_numpy().argmin())]
+    tied = cells[cells["mse"] - best["mse"] <= 2 * np.hypot(cells["mse_se"], best["mse_se"])]
     text = f"At {where}, {_where(best, [key])} does best."
-    if best[key] != least[key]:
-        text += f" Against {_where(least, [key])} it {_change(least, best)}."
-    if best[key] != most[key]:
-        text += f" Going on to {_where(most, [key])} {_change(best, most)}."
+    if len(tied) > 1:
+        values = listing(f"{value:g}" for value in tied[key])
+        text = f"At {where}, {_SETTINGS[key]} = {values} do equally well, within the sweep's error."
+    if least[key] < tied[key].min():
+        start = "it" if len(tied) == 1 else f"{best[key]:g}"
+        text += f" Against {least[key]:g}, {start} {_change(least, best)}."
+    if most[key] > tied[key].max():
+        text += f" Going on to {most[key]:g} {_change(best, most)}."
     return text
 
 
