@@ -37,6 +37,10 @@ def run(name: str, shards: list[str], sampled: bool, interval: dict[str, Any]) -
             "interval": interval,
             "family": fitted[0]["family"],
             "parameters": {k: v for one in fitted for k, v in one["parameters"].items()},
+            "wording": {
+                key: {k: v for one in fitted for k, v in one["wording"][key].items()}
+                for key in fitted[0]["wording"]
+            },
             "warnings": doubts,
             "members": [{key: one[key] for key in kept if key in one} for one in members],
         },

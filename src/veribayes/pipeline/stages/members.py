@@ -10,6 +10,7 @@ from veribayes.pipeline.members import Members
 from veribayes.posterior.base import Posterior
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import NoReference
+from veribayes.regression.wording import wording
 from veribayes.storage import layout, store
 from veribayes.tables.frames import as_frame
 
@@ -61,5 +62,6 @@ def _fitted(model: Model, sampler: dict[str, Any] | None, seed: int, fits: int) 
         "warnings": model.warnings,
         "reference_levels": model.design.right.reference_levels,
         "parameters": {one.label: [one.name, one.role] for one in model.prior.parameters},
+        "wording": wording(model.design),
         "summary": store.exactly(posterior.summary()[SUMMARY]),
     }

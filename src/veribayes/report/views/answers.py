@@ -10,6 +10,7 @@ from veribayes.posterior.base import Posterior
 from veribayes.posterior.questions import Answer, answer, default_questions
 from veribayes.posterior.questions.defaults import MOST_QUESTIONS, MOST_ROWS
 from veribayes.posterior.questions.grid import categories, text_of
+from veribayes.report.views.trends import trends
 from veribayes.storage import store
 
 ROWS_IN_REPORT = 200
@@ -46,6 +47,7 @@ def unasked(posterior: Posterior) -> dict[str, Any]:
     return {
         "answers": [describe_answer(posterior, one, answer(posterior, one)) for one in questions],
         "limit": _LIMIT if categories(regression.design) else None,
+        "trends": trends(posterior),
         "r2": posterior.r2_summary().to_dict(),
         "standardised": _standardised(posterior),
     }

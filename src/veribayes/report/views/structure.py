@@ -5,6 +5,7 @@ from typing import Any
 from veribayes.regression.covariances import Covariance
 from veribayes.regression.effects import EffectTerm, Grouping
 from veribayes.regression.regression import Regression
+from veribayes.regression.wording import wording
 
 
 def structure(regression: Regression) -> dict[str, Any]:
@@ -13,6 +14,7 @@ def structure(regression: Regression) -> dict[str, Any]:
     pairs = zip(design.effects, prior.covariances, strict=True)
     return {
         "effects": [_effect(term, block) for term, block in pairs],
+        "wording": wording(design),
         "offsets": design.offsets.names if design.offsets else [],
         "spread": design.spread.names if design.spread else [],
         "ar1": ar1.model_dump() | {"step": series.step} if ar1 and series else None,
