@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from veribayes.config.datasets import Reading
+from veribayes.config.likelihood import FamilyName
 from veribayes.config.project import read_config
 from veribayes.errors import InputError
 from veribayes.pipeline import projects
@@ -72,7 +73,11 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--drop-missing", action="store_true", help="leave out rows with gaps")
     fit.add_argument("--where", help="keep the rows where this holds, such as 'age > 10'")
     fit.add_argument("--weights", metavar="COLUMN", help="a column of precision weights")
-    fit.add_argument("--robust", action="store_true", help="use Student-t noise, for outliers")
+    family = fit.add_mutually_exclusive_group()
+    family.add_argument("--family", choices=get_args(FamilyName), help="default: normal")
+    family.add_argument("--robust", action="store_true", help="use Student-t noise, for outliers")
+    fit.add_argument("--success", metavar="VALUE", help="for bernoulli, the value that counts as 1")
+    fit.add_argument("--trials", metavar="COLUMN", help="for binomial, each row's trials")
     fit.add_argument("--cores", default="all", metavar="N", help="cores to use (default: all)")
     reading = fit.add_argument_group(
         "reading the file, where it cannot be worked out",
@@ -111,13 +116,16 @@ def _config_for(options: argparse.Namespace) -> dict[str, Any]:
         dataset["missing_values"] = [cell for cell in options.missing_values if cell is not None]
     if len(dataset.get("names") or ()) == 1:
         dataset["names"] = options.names[0].split(",")
+    family = "student_t" if options.robust else options.family
+    likelihood = {"family": family, "success": options.success, "trials": options.trials}
+    likelihood = {key: value for key, value in likelihood.items() if value is not None}
     analysis = {
         "data": "data",
         "formula": options.formula,
         "where": options.where,
         "weights": options.weights,
         "missing": "drop" if options.drop_missing else None,
-        "likelihood": {"family": "student_t"} if options.robust else None,
+        "likelihood": likelihood or None,
         "sampler": False if options.exact_only else None,
     }
     dataset, analysis = (

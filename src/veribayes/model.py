@@ -22,9 +22,8 @@ from veribayes.reference.base import NoReference, Reference
 from veribayes.reference.exact import sequential
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
-from veribayes.reference.gaussian.group_loo import GaussianDraws
 from veribayes.reference.gaussian.posterior import is_exact
-from veribayes.reference.solvers import solver_for
+from veribayes.reference.solvers import posterior_of, solver_for
 from veribayes.regression.regression import Regression
 from veribayes.regression.trees import from_tree, to_tree
 from veribayes.studies import comparison
@@ -92,7 +91,7 @@ class Model:
 
     def exact(self) -> Reference:
         """The reference of a model for which that is exact."""
-        if not self.spec.exact and not (self.spec.has_scales and is_exact(self.prior)):
+        if self.spec.likelihood.family != "normal" or not is_exact(self.prior):
             raise InputError(
                 "An exact posterior needs a normal likelihood, and no scale but sigma to estimate. "
                 "This model has `reference()` and `fit()`."
@@ -129,8 +128,7 @@ class Model:
     def posterior(self, draws: "xr.DataTree") -> SampledPosterior:
         """What `reference` answers, from any sampler's draws of this model."""
         arrays = from_tree(draws, self.prior, self.design)
-        kind = GaussianDraws if self.spec.has_scales else SampledPosterior
-        posterior = kind(self.regression, arrays, self.interval)
+        posterior = posterior_of(self.regression, arrays, self.interval)
         posterior.diverging = _diverging(draws, len(arrays))
         return posterior
 

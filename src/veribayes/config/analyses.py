@@ -97,7 +97,7 @@ class ModelSpec(Section):
     weights: str | None = None
     """A column of precision weights: a row's noise scale is sigma / sqrt(weight)."""
     likelihood: Likelihood = Likelihood()
-    """The distribution of the noise."""
+    """How the response is distributed around the line."""
     prior: PriorSpec = PriorSpec()
     """The prior."""
 
@@ -137,10 +137,26 @@ class ModelSpec(Section):
     def has_groups(self) -> bool:
         return "group" in varying_terms(self.formula)
 
+    @property
+    def weight_column(self) -> str | None:
+        """What weighs the rows: precision weights, or a binomial's trials."""
+        return self.weights or self.likelihood.trials
+
     @model_validator(mode="after")
-    def _scales_need_normal_noise(self) -> Self:
-        if self.has_scales and self.likelihood.family != "normal":
-            raise ValueError("Group effects, `s()` and `ridge` need `family: normal`.")
+    def _keys_suit_the_family(self) -> Self:
+        family, prior = self.likelihood.family, self.prior
+        if self.likelihood.has_link and (prior.sigma.family != "auto" or prior.scaled_by_sigma):
+            raise ValueError(
+                f"`family: {family}` has no sigma, so `prior.sigma` and `scaled_by_sigma` do not "
+                "apply."
+            )
+        if self.likelihood.has_link and self.weights:
+            raise ValueError(
+                f"`weights` scale sigma, which `family: {family}` does not have. Use `trials` with "
+                "`binomial`, or an exposure as in + offset(log(hours)) with counts."
+            )
+        if prior.dispersion.family != "auto" and family != "negative_binomial":
+            raise ValueError("`prior.dispersion` belongs to `family: negative_binomial`.")
         return self
 
 

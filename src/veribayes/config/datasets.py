@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from veribayes.config import limits
 from veribayes.config.base import Count, Positive, Section, Seed
+from veribayes.config.likelihood import FamilyName, Likelihood
 
 
 class Reading(Section):
@@ -130,8 +131,16 @@ class Simulation(Section):
     """Number of rows."""
     coefficients: Annotated[list[float], Field(min_length=1, max_length=limits.DESIGN_COLUMNS)]
     """True coefficients, one per design column, the intercept first."""
-    sigma: Positive
-    """Scale of the noise."""
+    family: FamilyName = "normal"
+    """How the response is drawn. For Student-t noise, giving `nu` is enough."""
+    sigma: Positive | None = None
+    """Scale of the noise, for `normal` and `student_t`."""
+    link: Literal["logit", "probit", "log"] | None = None
+    """As in a `likelihood`. The coefficients are on its scale."""
+    trials: Count | None = None
+    """Trials in each row, for `binomial`. They go into the column `trials`."""
+    dispersion: Positive | None = None
+    """For `negative_binomial`."""
     x_range: tuple[float, float] = (-1.0, 1.0)
     """Each predictor is uniform on this range."""
     formula: str | None = None
@@ -154,6 +163,29 @@ class Simulation(Section):
         count = self.predictors or (1 if self.formula else max(len(self.coefficients) - 1, 1))
         return ["x"] if count == 1 else [f"x{index + 1}" for index in range(count)]
 
+    @property
+    def likelihood(self) -> Likelihood:
+        trials = self.trials and "trials"
+        family = "student_t" if self.nu and self.family == "normal" else self.family
+        return Likelihood.parse(
+            {"family": family, "link": self.link, "trials": trials, "nu": self.nu}
+        )
+
+    @model_validator(mode="after")
+    def _keys_suit_the_family(self) -> Self:
+        wanted = {
+            "sigma": self.family in ("normal", "student_t"),
+            "trials": self.family == "binomial",
+            "dispersion": self.family == "negative_binomial",
+        } | ({"nu": True} if self.family == "student_t" else {})
+        for key, needed in wanted.items():
+            if needed != (getattr(self, key) is not None):
+                raise ValueError(
+                    f"`family: {self.family}` {'needs' if needed else 'has no'} `{key}`."
+                )
+        _ = self.likelihood
+        return self
+
     @model_validator(mode="after")
     def _feasible(self) -> Self:
         if self.x_range[0] >= self.x_range[1]:
@@ -165,7 +197,7 @@ class Simulation(Section):
                 raise ValueError("`groups` has more levels than there are rows.")
             if len(groups.sd) > len(self.coefficients):
                 raise ValueError("`groups` lists more sds than there are coefficients.")
-            if groups.column in ("y", *self.predictor_names):
+            if groups.column in ("y", "trials", *self.predictor_names):
                 raise ValueError(f"the table already has a column '{groups.column}'.")
         return self
 

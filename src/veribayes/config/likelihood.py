@@ -1,10 +1,20 @@
 """How the response is distributed, as the user writes it."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from veribayes.config.base import Positive, Section
+
+FamilyName = Literal["normal", "student_t", "bernoulli", "binomial", "poisson", "negative_binomial"]
+_LINKS = {
+    "bernoulli": ("logit", "probit"),
+    "binomial": ("logit", "probit"),
+    "poisson": ("log",),
+    "negative_binomial": ("log",),
+}
+_OWN_KEYS = {"nu": "student_t", "success": "bernoulli", "trials": "binomial"}
 
 
 class Autoregression(Section):
@@ -17,21 +27,44 @@ class Autoregression(Section):
 
 
 class Likelihood(Section):
-    """The distribution of the noise."""
+    """How the response is distributed around the line."""
 
-    family: Literal["normal", "student_t"] = "normal"
-    """`student_t` resists outliers."""
+    family: FamilyName = "normal"
+    """`student_t` resists outliers. `bernoulli` is for yes or no, `binomial` for successes out of
+    trials, and `poisson` for counts. `negative_binomial` lets counts vary more than that."""
     nu: Positive | None = None
     """Degrees of freedom of `student_t`. Default: estimated, under Gamma(2, 0.1) above 0.5."""
+    success: str | None = None
+    """The value that counts as 1 for `bernoulli`. Default: 1, or true."""
+    trials: str | None = None
+    """The column with each row's number of trials, for `binomial`."""
+    link: Literal["logit", "probit", "log"] | None = None
+    """`bernoulli` and `binomial` take `logit`, the default, or `probit`. Counts have `log`."""
     spread: Annotated[str, Field(min_length=1)] | None = None
     """Terms that the log of the noise's sd follows, such as `site + dose`. For normal noise."""
     ar1: Autoregression | None = None
     """For rows in time. `{}` takes them in order, as one series. For normal noise."""
 
+    @property
+    def has_link(self) -> bool:
+        """Whether the response is a whole number, so that there is no sigma."""
+        return self.family in _LINKS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _success_may_be_true(cls, raw: Any) -> Any:
+        given = isinstance(raw, Mapping) and type(raw.get("success")).__name__ == "bool"
+        return {**raw, "success": str(raw["success"])} if given else raw
+
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:
-        if self.family != "student_t" and self.nu is not None:
-            raise ValueError("`nu` belongs to `family: student_t`.")
+        for key, family in _OWN_KEYS.items():
+            if self.family != family and getattr(self, key) is not None:
+                raise ValueError(f"`{key}` belongs to `family: {family}`.")
+        if self.family == "binomial" and self.trials is None:
+            raise ValueError("`binomial` needs `trials`, the column with each row's trials.")
+        if self.link and self.link not in _LINKS.get(self.family, ()):
+            raise ValueError(f"`family: {self.family}` cannot have the link `{self.link}`.")
         if self.family != "normal" and (self.spread or self.ar1):
             raise ValueError("`spread` and `ar1` need `family: normal`.")
         return self

@@ -13,6 +13,7 @@ SIMULATED_CELLS = 500_000_000
 QUESTION_CELLS = 10_000  # combinations of the columns that a question names
 QUESTION_ROWS = 100_000  # of its answer; 447 levels have that many pairs
 QUESTION_VALUES = 2_000_000_000  # combinations × rows to average over × design columns
+QUESTION_LINKED_ROWS = 20_000_000  # combinations × rows, where each goes through a link
 MEMBERS = 100_000  # fits from one entry's `by` and `responses`
 AVERAGED_TERMS = 20
 AVERAGING_OPERATIONS = 200_000_000_000  # many terms of many columns each reach this first

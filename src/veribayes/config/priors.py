@@ -148,6 +148,8 @@ class PriorSpec(Section):
     """Priors by design column or by formula term. A column's own prior wins."""
     sigma: Annotated[Auto | SigmaPrior, Field(discriminator="family")] = Auto()
     """The prior of the noise scale."""
+    dispersion: Annotated[Auto | SigmaPrior, Field(discriminator="family")] = Auto()
+    """The prior of a negative binomial's dispersion. `auto` is Exponential(1)."""
     groups: GroupPriors = GroupPriors()
     """The priors of group effects."""
     spread: Annotated[Auto | Normal, Field(discriminator="family")] = Auto()

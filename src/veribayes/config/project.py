@@ -97,6 +97,8 @@ class Project(Section):
         simulation = self.datasets[sweep.data].simulate
         if simulation is None:
             raise ValueError(f"{key}.data: a sweep needs a simulated dataset, to know the truth.")
+        if simulation.sigma is None:
+            raise ValueError(f"{key}.data: a sweep needs normal or Student-t noise.")
         if simulation.groups:
             raise ValueError(f"{key}.data: a sweep fits plain lines, so cannot go with `groups`.")
         if sweep.replicates * max(sweep.n or [simulation.n]) > limits.SWEEP_ROWS:

@@ -49,8 +49,9 @@ class Question(Section):
     """Average over the fitted rows, or over equally weighted levels with numbers at their means."""
     rope: list[float] | None = None
     """A region of practical equivalence, `[low, high]`. Adds the probability of lying in it."""
-    scale: Literal["response", "sigma"] = "response"
-    """`sigma` gives contrasts and slopes in units of the noise's scale."""
+    scale: Literal["response", "link", "sigma"] = "response"
+    """`link` gives the line's own scale, with odds or rate ratios. `sigma` gives contrasts and
+    slopes in units of the noise's scale."""
 
     @property
     def kind(self) -> str:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 type Columns = str | Sequence[str]
+
+_POINTS_FOR_VARIANCES = 2048  # where each takes a pass over the rows
 
 
 class Posterior(Displayed):
@@ -102,6 +105,12 @@ class Posterior(Displayed):
 
     # What follows from that.
 
+    def some_points(self, most: int) -> Draws:
+        """The first weighted points are evenly spread by themselves. Draws are thinned."""
+        if (weights := self.points.weights) is None:
+            return self.points.thinned(most)
+        return replace(self.points.take(slice(most)), weights=weights[:most] / weights[:most].sum())
+
     def summary(self, probability: float | None = None, kind: str | None = None) -> pd.DataFrame:
         """Mean, sd, interval and median by parameter, and the probability of being positive."""
         interval = self.interval_with(probability, kind)
@@ -127,13 +136,19 @@ class Posterior(Displayed):
     @cached_property
     def r2(self) -> float:
         """The posterior mean of Bayesian R²."""
-        return float(r2_of(self.regression, self.points) @ self.points.shares)
+        return float(self._r2.mean[0])
 
     def r2_summary(self, probability: float | None = None, kind: str | None = None) -> pd.Series:
         """The mean, sd, interval and median of Bayesian R²."""
-        r2 = Empirical(r2_of(self.regression, self.points)[None], self.points.weights)
-        summary = r2.summary(self.interval_with(probability, kind))
+        summary = self._r2.summary(self.interval_with(probability, kind))
         return summary.drop(columns="p_positive").iloc[0].rename("r2")
+
+    @cached_property
+    def _r2(self) -> Marginals:
+        points = (
+            self.some_points(_POINTS_FOR_VARIANCES) if self.regression.family.link else self.points
+        )
+        return Empirical(r2_of(self.regression, points)[None], points.weights)
 
     def variance_shares(
         self, probability: float | None = None, kind: str | None = None
@@ -209,6 +224,7 @@ class Posterior(Displayed):
         """The difference between each pair of `means`: the later level minus the earlier.
 
         `scale="sigma"` divides by the noise's scale, which gives an effect size like Cohen's d.
+        `scale="link"` gives the difference of the lines, with its odds or rate ratio.
         """
         return self._ask(
             probability, kind, contrasts=of, by=by, at=at, over=over, rope=rope, scale=scale
@@ -249,8 +265,15 @@ class Posterior(Displayed):
         """
         return questions.standardised(self, self.interval_with(probability, kind))
 
+    def ratios(self, probability: float | None = None, kind: str | None = None) -> Answer:
+        """The odds or rate ratio of each coefficient but the intercept: its median and interval."""
+        return questions.ratios(self, self.interval_with(probability, kind))
+
     def residuals(self) -> pd.DataFrame:
-        """For each fitted row: `fitted`, `residual`, and `standardised`, in its noise's scale."""
+        """For each fitted row: `fitted`, `residual`, and `standardised`, in its noise's scale.
+
+        Whole numbers also get `quantile`, which is standard normal if the model is right.
+        """
         return residuals(self)
 
     def plot(self, name: str) -> "Figure":

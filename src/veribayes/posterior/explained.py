@@ -1,7 +1,5 @@
 """How much of the response a model explains."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -11,6 +9,7 @@ from veribayes.posterior.marginals import Empirical
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
 from veribayes.regression.effects import Grouping, places_of
+from veribayes.regression.families import Discrete
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
@@ -24,7 +23,7 @@ def r2_of(regression: Regression, draws: Draws) -> Array:
     Heavy-tailed noise may have no variance, so that of the residuals stands in for it.
     """
     design, reduction = regression.design, regression.reduction
-    if design.effects or design.spread:
+    if design.effects or design.spread or regression.family.link:
         return _row_by_row(regression, draws)
 
     def variance(combinations: Array) -> Array:
@@ -49,9 +48,10 @@ def variance_shares(regression: Regression, draws: Draws, interval: Interval) ->
 
     A grouping factor's is that of its population, averaged over the rows as in Johnson (2014).
     A spline's is that of its wiggles: its straight line is among the fixed terms.
+    With a link, the variances are those on the line's scale.
     """
     design = regression.design
-    if design.effects:
+    if design.effects or regression.family.link:
         variances = _variances(regression, draws)
     else:
         r2 = r2_of(regression, draws)
@@ -69,7 +69,6 @@ def _variances(regression: Regression, draws: Draws) -> Array:
         root = np.linalg.qr(_centred(columns, weights), mode="r")
         return np.asarray(((multiples @ root.T) ** 2).sum(axis=1))
 
-    assert draws.effects is not None
     found = []
     for term, place, block in zip(terms, places_of(terms), draws.prior.covariances, strict=True):
         columns = term.loadings(sample)[1]
@@ -77,28 +76,32 @@ def _variances(regression: Regression, draws: Draws) -> Array:
             root = np.linalg.qr(columns * np.sqrt(weights / len(sample)), mode="r")
             found.append(((root @ draws[block.name]) ** 2).sum(axis=(1, 2)))
         else:
-            found.append(over_rows(columns, draws.effects[:, place]))
+            found.append(over_rows(columns, np.asarray(draws.effects)[:, place]))
     parts = (draws.take(some) for some in blocks(len(draws), _CELLS_AT_ONCE // len(sample)))
-    noise = np.concatenate([_noise(regression, part, lines, weights) for part in parts])
+    noise = np.concatenate([_noise(regression, part, sample, part.line(lines)) for part in parts])
     return np.array([*found, over_rows(lines.fixed, draws.coefficients), noise])
 
 
 def _row_by_row(regression: Regression, draws: Draws) -> Array:
-    """The fit includes the level effects."""
-    (sample, lines, weights), found = _sample_of_rows(regression), []
+    """The fit includes the level effects. With a link, it is the expected response."""
+    (sample, lines, weights), family, found = _sample_of_rows(regression), regression.family, []
     for some in blocks(len(draws), _CELLS_AT_ONCE // len(sample)):
-        part = draws.take(some)
-        fit = (_centred(part.line(lines), weights) ** 2).sum(axis=0)
-        found.append(fit / (fit + _noise(regression, part, lines, weights)))
+        line = (part := draws.take(some)).line(lines)
+        if family.link:
+            fit = _centred(family.link.inverse(line), weights)
+            noise = (weights * family.variance(line, part, np.ones(1))).mean(axis=0)
+        else:
+            fit = _centred(line - lines.offset[:, None], weights)
+            noise = _noise(regression, part, sample, line)
+        found.append(1 - noise / ((fit**2).sum(axis=0) + noise))
     return np.concatenate(found)
 
 
 def _sample_of_rows(regression: Regression) -> tuple[Array, Lines, Array]:
-    """Their positions, their lines without offsets, and a column of their weights."""
+    """Their positions, their lines, and a column of their weights."""
     sample = np.sort(np.random.default_rng(0).permutation(len(regression.design))[:_SAMPLE])
-    lines = Lines.fitted(regression.design, sample)
     weights = np.broadcast_to(regression.observed(sample)[1], (len(sample), 1))
-    return sample, replace(lines, offset=0 * lines.offset), weights
+    return sample, Lines.fitted(regression.design, sample), weights
 
 
 def _centred(columns: Array, weights: Array) -> Array:
@@ -107,7 +110,15 @@ def _centred(columns: Array, weights: Array) -> Array:
     return np.asarray(centred * np.sqrt(weights / max(len(columns) - 1, 1)))
 
 
-def _noise(regression: Regression, draws: Draws, lines: Lines, weights: Array) -> Array:
-    """The noise's variance at each draw, averaged over the rows."""
-    variance = regression.family.variance(draws.line(lines), draws, draws.precision(lines, weights))
+def _noise(regression: Regression, draws: Draws, rows: Array, line: Array) -> Array:
+    """The noise's variance on the line's scale at each draw, averaged over the rows."""
+    family, (response, weights) = regression.family, regression.observed(rows)
+    if isinstance(family, Discrete):
+        variance = family.line_variance(line, draws)
+    elif np.isfinite(family.tail_index):
+        variance = (response - line) ** 2
+    else:
+        spread = regression.design.spread
+        tilt = np.exp(2 * spread.values[rows] @ draws["spread"].T) if spread else 1
+        variance = family.variance(line, draws, weights) * tilt
     return np.asarray((weights * variance).mean(axis=0))

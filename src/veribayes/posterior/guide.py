@@ -49,6 +49,11 @@ class Table:
     coupling: Any
     """Theirs with the dense columns, as a sparse matrix."""
 
+    def shifts_and_log_sds(self, scales: Array) -> list[Array]:
+        hinges = np.logaddexp(0, scales @ self.hinge_slopes.T + self.hinge_offsets)
+        features = np.column_stack([np.ones(len(scales)), scales, hinges])
+        return np.split(features @ self.weights[:-1].T, 2, axis=1)
+
 
 @dataclass(frozen=True)
 class Guide:
@@ -63,3 +68,5 @@ class Guide:
     """The unconstrained parameters at each other mode that chains should start in."""
     masses: Array = field(default_factory=lambda: np.ones(1))
     """Of the main mode, and then of those."""
+    skewed: bool = False
+    """Whether the posterior is far from normal even in these coordinates."""

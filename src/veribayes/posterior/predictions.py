@@ -67,6 +67,10 @@ def predict_rows(posterior: "Posterior", rows: Design, interval: Interval) -> pd
             found += [value.sd, *value.interval(interval)]
         filled[:, some] = [*found, value.quantile(0.5) if transform and noise_known else median]
     result = dict(zip(names, filled, strict=False))
+    if design.spec.likelihood.trials:
+        ends = {"": result["mean"], "_lower": result["mean_lower"], "_upper": result["mean_upper"]}
+        trials = 1 if rows.weights is None else rows.weights
+        result |= {f"probability{name}": end / trials for name, end in ends.items()}
     if transform:
         ends = {"median": filled[-1]} | {k: result[k] for k in ("lower", "upper") if noise_known}
         result |= {f"response_{name}": transform.inverse(end) for name, end in ends.items()}
@@ -84,9 +88,14 @@ def _predictors(design: Design, new: pd.DataFrame, groups: bool) -> tuple[pd.Dat
             "that was not fitted, or ask for the population's line with `groups=False` (in a "
             "config, `predict_groups: false`)."
         )
-    weights = [design.spec.weights] if design.spec.weights else []
+    weights = [design.spec.weight_column] if design.spec.weight_column else []
     of_noise = weights + (design.spread.encoder.variables if design.spread else [])
-    if absent := lacking(of_noise):
+    if (absent := lacking(of_noise)) and design.spec.likelihood.trials:
+        _warn(
+            f"There is no {absent} in {origin.source(new)}, so only the chance of success in one "
+            "trial is predicted. Add it to get the number of successes."
+        )
+    elif absent:
         why = ", and weights have no natural scale" if lacking(weights) else ""
         _warn(
             f"There is no {absent} in {origin.source(new)}, so only the line is predicted. A new "

@@ -4,13 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from veribayes.arrays import Array
 from veribayes.posterior.levels import EFFECTS_AT_ONCE
 from veribayes.posterior.marginals import Marginals
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
+from veribayes.regression.families import Discrete
 from veribayes.regression.lines import Lines
+from veribayes.regression.regression import Regression
 
 if TYPE_CHECKING:
     from veribayes.posterior.base import Posterior
@@ -18,16 +21,36 @@ if TYPE_CHECKING:
 
 def residuals(posterior: "Posterior") -> pd.DataFrame:
     """On the scale of the formula's left side. The line includes the level effects."""
-    regression, centre, parts = posterior.regression, _centre(posterior), []
-    design, sigma = regression.design, posterior.prior.noise_scale(centre.columns)
-    for rows in blocks(len(design)):
-        lines = Lines.fitted(design, rows)
-        line, precision = centre.line(lines), centre.precision(lines, regression.observed(rows)[1])
-        parts.append(np.hstack(np.broadcast_arrays(line, sigma / np.sqrt(precision))))
-    fitted, scale = np.vstack(parts).T
-    residual = design.response - fitted
-    columns = {"fitted": fitted, "residual": residual, "standardised": residual / scale}
-    return pd.DataFrame(columns, index=design.table.index)
+    regression, centre = posterior.regression, _centre(posterior)
+    return residuals_at(regression, centre, lines_at(regression, centre))
+
+
+def lines_at(regression: Regression, point: Draws) -> Array:
+    """The line of each fitted row at a single point, as a column."""
+    design = regression.design
+    return np.vstack([point.line(Lines.fitted(design, rows)) for rows in blocks(len(design))])
+
+
+def residuals_at(regression: Regression, point: Draws, line: Array) -> pd.DataFrame:
+    design, family, (response, weights) = (
+        regression.design,
+        regression.family,
+        regression.observed(),
+    )
+    if design.spread:
+        weights = weights * np.exp(-2 * design.spread.values @ point["spread"].T)
+    fitted, extra = family.mean(line, weights), {}
+    if isinstance(family, Discrete):
+        scale = np.sqrt(np.maximum(family.variance(line, point, weights), 1e-300))
+        # A count covers a step of its CDF, so it gets a random place on it (Dunn and Smyth, 1996).
+        low, high = (family.cdf(response - less, line, point, weights) for less in (1, 0))
+        level = low + (high - low) * np.random.default_rng(0).random(line.shape)
+        extra["quantile"] = special.ndtri(np.clip(level, 1e-15, 1 - 1e-15))
+    else:
+        scale = np.asarray(family.line_unit(point, weights))
+    residual = response - fitted
+    columns = {"fitted": fitted, "residual": residual, "standardised": residual / scale} | extra
+    return pd.DataFrame({name: one[:, 0] for name, one in columns.items()}, design.table.index)
 
 
 def _centre(posterior: "Posterior") -> Draws:

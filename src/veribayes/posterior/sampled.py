@@ -1,13 +1,14 @@
 """A posterior that is known through points: a sampler's draws, or weighted ones."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.errors import InputError
 from veribayes.posterior.base import Posterior
+from veribayes.posterior.counts import Counts, expected_values
 from veribayes.posterior.folds import Folds
 from veribayes.posterior.loo import (
     LeaveOneOut,
@@ -19,6 +20,7 @@ from veribayes.posterior.loo import (
 from veribayes.posterior.marginals import Empirical, Marginals
 from veribayes.posterior.tails import Tails
 from veribayes.regression.draws import Draws
+from veribayes.regression.families import AddedNoise, Discrete
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
@@ -31,8 +33,12 @@ class SampledPosterior(Posterior):
 
     def __init__(self, regression: Regression, draws: Draws, interval: Interval) -> None:
         super().__init__(regression, interval)
-        self.points, self.tails = draws, Tails(regression)
+        self._parameters, self.tails = draws, Tails(regression)
         self.diverging = np.zeros(len(draws), dtype=bool)
+
+    @cached_property
+    def points(self) -> Draws:
+        return self._parameters
 
     @property
     def method(self) -> str:
@@ -55,16 +61,23 @@ class SampledPosterior(Posterior):
         return self.tails.of_covariance(self._spread.T @ self._spread)
 
     def linear(self, lines: Lines) -> Marginals:
-        return self._line(lines, self.points)
+        return self._line(lines, self._parameters if lines.effects is None else self.points)
 
     def others(self) -> Marginals | None:
         rest = slice(len(self.prior.terms), None)
-        values = self.points.columns[:, rest].T
+        values = self._parameters.columns[:, rest].T
         tail_index = self.tails.parameters[rest]
-        return Empirical(values, self.points.weights, tail_index) if len(values) else None
+        return Empirical(values, self._parameters.weights, tail_index) if len(values) else None
 
     def predictive(self, lines: Lines, weights: Array) -> tuple[Marginals, Marginals]:
-        draws, family = self._equally_weighted, self.regression.family
+        family = self.regression.family
+        if isinstance(family, Discrete):
+            draws, trials = self._for_counts, np.broadcast_to(weights, len(lines))[:, None]
+            values, tail_index = draws.line(lines), self.tails.of_means(lines)
+            expected = expected_values(family.mean(values, trials), draws, tail_index)
+            return expected, Counts(family, values, draws, trials, expected)
+        assert isinstance(family, AddedNoise)
+        draws = self._equally_weighted
         line = self._line(lines, draws)
         weights = draws.precision(lines, weights[:, None])
         values = family.quantile(self._noise_levels, line.values, draws, weights)
@@ -83,12 +96,18 @@ class SampledPosterior(Posterior):
         )
 
     def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
-        if self.regression.design.effects:
-            raise InputError("With group effects, `loo(by=...)` needs `family: normal`.")
         require_enough(self.points)
-        densities = group_log_likelihoods(self.regression, self.points, folds)
+        densities = self._group_densities(self.points, folds)
         log_shares = np.log(self.points.shares)
         return LeaveOneOut(*np.hstack([smoothed(one[None], log_shares) for one in densities]))
+
+    def _group_densities(self, draws: Draws, folds: Folds) -> Iterator[Array]:
+        """Each group's log density given the other rows, at each draw."""
+        return group_log_likelihoods(self.regression, draws, folds)
+
+    @cached_property
+    def _for_counts(self) -> Draws:
+        return self.some_points(2 * _POINTS_FOR_EACH_ROW)
 
     def _line(self, lines: Lines, draws: Draws) -> Empirical:
         """Quantiles come from `draws`, and moments from all the points."""
@@ -100,12 +119,12 @@ class SampledPosterior(Posterior):
 
     @cached_property
     def _centre(self) -> Array:
-        return np.asarray(self.points.shares @ self.points.coefficients)
+        return np.asarray(self._parameters.shares @ self._parameters.coefficients)
 
     @cached_property
     def _spread(self) -> Array:
         """A root of the coefficients' covariance."""
-        points = self.points
+        points = self._parameters
         shares = points.shares * (len(points) / (len(points) - 1) if points.weights is None else 1)
         centred = (points.coefficients - self._centre) * np.sqrt(shares)[:, None]
         return np.asarray(np.linalg.qr(centred, mode="r"))

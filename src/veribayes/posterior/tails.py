@@ -5,8 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
+from veribayes.config.priors import HalfNormal
 from veribayes.regression import scale_priors
 from veribayes.regression.design import blocks, stack
+from veribayes.regression.effects import EffectTerm, Grouping
+from veribayes.regression.families import Discrete
 from veribayes.regression.lines import Lines
 from veribayes.regression.reduction import unit_columns
 from veribayes.regression.regression import Regression
@@ -30,7 +33,7 @@ class Tails:
     @cached_property
     def parameters(self) -> Array:
         others = self._prior.parameters[len(self._flat) :]
-        tails = {"noise": self.noise}
+        tails = {"noise": self.noise, "dispersion": self._dispersion}
         indices = [self._sds.get(one.label, tails.get(one.role, np.inf)) for one in others]
         return np.append(self.lines(np.eye(len(self._flat))), indices)
 
@@ -50,16 +53,50 @@ class Tails:
             index = np.where(loadings.any(axis=1), np.minimum(index, widest), index)
         return index
 
+    def of_means(self, lines: Lines) -> Array:
+        """Of the expected response, with a link. A chance is bounded, and a rate is not.
+
+        A new level's rate has the factor exp(sd z), whose k-th moment is exp(k² sd² / 2). The
+        posterior of the sd outruns that only under a known or a narrow half-normal prior.
+        """
+        if self._regression.family.outcome != "count":
+            return np.full(len(lines), np.inf)
+        reach = np.where(np.isfinite(self.of_lines(lines)), np.inf, 0.0)
+        for block in self._prior.covariances:
+            for column, scale in enumerate(block.scales if block.term in lines.unseen else ()):
+                size = np.abs(lines.unseen[block.term][:, column])
+                if isinstance(scale.prior, HalfNormal):
+                    reach += size * scale.prior.scale
+                elif not scale.known:
+                    reach[size > 0] = np.inf
+        with np.errstate(divide="ignore"):
+            return np.asarray(1 / reach)
+
+    @cached_property
+    def _dispersion(self) -> float:
+        """Each count above 0 has a chance near 1 / dispersion², until a flat slope uses it up."""
+        rows = np.count_nonzero(self._regression.design.response) - self._flat.sum()
+        own = (block for block in self._prior.own_scales if block.role == "dispersion")
+        return float(sum(2 * rows + scale_priors.tail_index(block.prior) for block in own))
+
     @cached_property
     def _sds(self) -> dict[str, float]:
         """Each level makes a large sd less likely, but for one that a flat intercept uses up."""
+        terms = zip(self._regression.design.effects, self._prior.covariances, strict=True)
         return {
-            scale.parameter.label: block.levels
-            - self._flat.any()
+            scale.parameter.label: max(self._bounded_levels(term) - int(self._flat.any()), 0)
             + scale_priors.tail_index(scale.prior)
-            for block in self._prior.covariances
+            for term, block in terms
             for scale in block.scales
         }
+
+    def _bounded_levels(self, term: EffectTerm) -> int:
+        """A level of all zeros, or all successes, is content with an effect of any size."""
+        family = self._regression.family
+        if not (isinstance(family, Discrete) and isinstance(term, Grouping)):
+            return term.shape[0]
+        sides = family.open_side(*self._regression.observed())[:, 0]
+        return int((np.abs(np.bincount(term.codes, sides)) < np.bincount(term.codes)).sum())
 
     def lines(self, fixed: Array) -> Array:
         """For each linear combination of the coefficients."""

@@ -8,9 +8,12 @@ from veribayes.config.priors import InverseGamma, Jeffreys, Known
 from veribayes.errors import InputError
 from veribayes.reference.climbing import Climber, Collapse, Mode
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.separation import require_proper
 from veribayes.regression import scale_priors
 from veribayes.regression.design import blocks
 from veribayes.regression.parameters import Scale
+from veribayes.regression.priors import Prior
+from veribayes.regression.reduction import Reduction
 from veribayes.regression.regression import Regression
 
 MOST_SEARCHED_COLUMNS = 60
@@ -29,7 +32,9 @@ _IMPROPER = (
 
 def find_modes(regression: Regression) -> tuple[Climber, list[Mode]]:
     """The modes, the heaviest first. Raises `InputError` if the posterior is improper."""
-    normal = Solution(regression.reduction, regression.prior)
+    if regression.family.link:
+        require_proper(regression)
+    normal = normal_solution(regression.reduction, regression.prior)
     climber = Climber(regression, normal.median_sigma)
     starts = _starts(regression, normal.centre[None], np.array([normal.median_sigma]), heavy=False)
     try:
@@ -44,6 +49,11 @@ def find_modes(regression: Regression) -> tuple[Climber, list[Mode]]:
     return climber, [mode for mode in modes[:_MOST_MODES] if mode.log_mass > least]
 
 
+def normal_solution(rows: Reduction, prior: Prior) -> Solution:
+    """The posterior if these rows had normal noise, whose sd is 1 for a family without a sigma."""
+    return Solution(rows, prior if prior.noise else prior.with_unit_noise(prior.coefficients))
+
+
 def _search(regression: Regression, normal: Solution) -> Array:
     """Modes of a sample of the rows, from lines that fit part of them closely."""
     random, sample, count = np.random.default_rng(0), regression, len(regression.design)
@@ -56,7 +66,7 @@ def _search(regression: Regression, normal: Solution) -> Array:
     if len(regression.prior.terms) <= MOST_SEARCHED_COLUMNS:
         tried = np.vstack([lines.through_random_rows(random), *lines.pairs()])
         candidates = np.vstack([candidates, lines.best_of(tried)])
-    _require_proper(regression, candidates, float(np.median(lines.noise(candidates))))
+    _require_noise(regression, candidates, float(np.median(lines.noise(candidates))))
     found = _climb_sample(climber, _starts(sample, candidates, lines.noise(candidates)))
     if not len(found):
         return found
@@ -160,7 +170,7 @@ class _Lines:
         return np.asarray(self._rows[:, -1] - lines @ self._rows[:, :-1].T)
 
 
-def _require_proper(regression: Regression, lines: Array, noise: float) -> None:
+def _require_noise(regression: Regression, lines: Array, noise: float) -> None:
     """With k of n rows on one line, the mass near sigma = 0 is ∫ σ^(p - k + ν(n - k)) dσ."""
     design, sigma = regression.design, regression.prior.sigma
     if isinstance(sigma, Known | InverseGamma):

@@ -6,11 +6,16 @@ from typing import Protocol
 from veribayes.config.analyses import Interval
 from veribayes.errors import InputError
 from veribayes.posterior.guide import Guide
+from veribayes.posterior.sampled import SampledPosterior
 from veribayes.reference.base import Reference
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.gaussian.group_loo import GaussianDraws
 from veribayes.reference.gaussian.solver import GaussianSolver
+from veribayes.reference.laplace.left_out import LevelDraws
+from veribayes.reference.laplace.solver import LaplaceSolver
 from veribayes.reference.rowwise import RowwiseSolver
+from veribayes.regression.draws import Draws
 from veribayes.regression.regression import Regression
 
 _LEAST_TAIL_INDEX = 0.2  # below it, sigma's quantiles overflow
@@ -35,8 +40,17 @@ def solver_for(regression: Regression, interval: Interval) -> Solver:
     if regression.spec.exact:
         return ExactSolver(regression, interval)
     if regression.spec.has_scales:
-        return GaussianSolver(regression, interval)
+        is_normal = regression.spec.likelihood.family == "normal"
+        return (GaussianSolver if is_normal else LaplaceSolver)(regression, interval)
     return RowwiseSolver(regression, interval)
+
+
+def posterior_of(regression: Regression, draws: Draws, interval: Interval) -> SampledPosterior:
+    """A sampler's draws, with what it takes to integrate effects out for leave-one-out."""
+    if not regression.spec.has_scales:
+        return SampledPosterior(regression, draws, interval)
+    is_normal = regression.spec.likelihood.family == "normal"
+    return (GaussianDraws if is_normal else LevelDraws)(regression, draws, interval)
 
 
 class ExactSolver:

@@ -9,7 +9,7 @@ import numpy as np
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
 from veribayes.posterior.folds import Folds
-from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling, group_log_likelihoods
+from veribayes.posterior.loo import LeaveOneOut, by_importance_sampling
 from veribayes.posterior.marginals import Empirical
 from veribayes.posterior.sampled import SampledPosterior
 from veribayes.posterior.tails import Tails
@@ -21,7 +21,7 @@ from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
 from veribayes.regression.regression import Regression
 
-_POINTS_FOR_LOO = 4096
+_POINTS_FOR_LOO, _CELLS_FOR_LOO = 4096, 40_000_000
 _DOUBTFUL_K, _MOST_REDONE = 0.4, 100  # rows with a larger Pareto k get all the points
 
 
@@ -73,6 +73,9 @@ class WeightedPosterior(SampledPosterior, Reference):
         integral = self.integral.reweighted(prior.log_density(free) - self.prior.log_density(free))
         if distrust(integral, watched(regression)):
             return self._again(regression, WORST_ERROR)
+        return self._reweighted(regression, integral)
+
+    def _reweighted(self, regression: Regression, integral: Integral) -> "WeightedPosterior":
         return WeightedPosterior(regression, self.proposal, integral, self.interval, self._again)
 
     def whiten(self, draws: Draws) -> Whitened:
@@ -90,13 +93,13 @@ class WeightedPosterior(SampledPosterior, Reference):
 
     def within(self, modes: Array) -> "WeightedPosterior":
         kept = self.integral.reweighted(np.where(modes[self._mode_of_points], 0, -np.inf))
-        return WeightedPosterior(self.regression, self.proposal, kept, self.interval, self._again)
+        return self._reweighted(self.regression, kept)
 
     def _leave_one_out(self) -> LeaveOneOut:
-        # The first points of a Sobol sequence are evenly spread by themselves.
-        weights = self.integral.weights[:_POINTS_FOR_LOO]
-        some = replace(self.points.take(slice(_POINTS_FOR_LOO)), weights=weights / weights.sum())
-        loo = by_importance_sampling(self.regression, some, np.arange(len(self.regression.design)))
+        rows = np.arange(len(self.regression.design))
+        # In a long table, few rows move the posterior enough to need many points.
+        some = self.some_points(int(np.clip(_CELLS_FOR_LOO // len(rows), 256, _POINTS_FOR_LOO)))
+        loo = by_importance_sampling(self.regression, some, rows)
         assert loo.pareto_k is not None
         worst = np.argsort(-loo.pareto_k)[: min((loo.pareto_k > _DOUBTFUL_K).sum(), _MOST_REDONE)]
         again = by_importance_sampling(self.regression, self.points, worst)
@@ -104,9 +107,8 @@ class WeightedPosterior(SampledPosterior, Reference):
         return loo
 
     def _leave_groups_out(self, folds: Folds) -> LeaveOneOut:
-        points = left_out.first_points(self.integral)
-        some = self.points.take(slice(len(points.free)))
-        densities = group_log_likelihoods(self.regression, some, folds)
+        points = left_out.first_points(self.integral, min(left_out.POINTS, len(self.points)))
+        densities = self._group_densities(self.points.take(slice(len(points.free))), folds)
         scores = np.array([left_out.by_reweighting(points, one) for one in densities])
         seconds = 0.5 + self.integral.drawn * len(self.regression.design) / 2e7
         return LeaveOneOut(

@@ -15,10 +15,13 @@ _WRITE_ONE = "Write a prior, such as `coefficients: {family: normal, mean: 0, sd
 
 
 class AutoPriors:
-    """Nothing is worked out, or refused, until an `auto` prior asks for it."""
+    """Nothing is worked out, or refused, until an `auto` prior asks for it.
 
-    def __init__(self, design: Design, reduction: Reduction) -> None:
-        self._design, self._reduction = design, reduction
+    With a link, `typical_line` stands for the response's mean, and 1 for its sd.
+    """
+
+    def __init__(self, design: Design, reduction: Reduction, typical_line: float | None) -> None:
+        self._design, self._reduction, self._typical_line = design, reduction, typical_line
         self.used = False
         """Whether any prior has taken its scale from the data."""
 
@@ -31,7 +34,7 @@ class AutoPriors:
         means, spread = self._moments
         if self._constant is None:
             return np.zeros(len(means) - 1), spread[:, :-1] / width
-        return means[-1] * self._constant, np.vstack([means, spread])[:, :-1] / width
+        return self._response_mean * self._constant, np.vstack([means, spread])[:, :-1] / width
 
     def sigma(self) -> Exponential:
         sd = self.response_sd
@@ -44,8 +47,8 @@ class AutoPriors:
 
     def height(self, slopes: Array) -> tuple[float, Array]:
         """The intercept's mean and row of the root that put `auto` on the line at the means."""
-        means = self._moments[0]
-        return means[-1] - means[1:-1] @ slopes[1:], means[:-1] / (AUTO_WIDTH * self.response_sd)
+        means, width = self._moments[0][:-1], AUTO_WIDTH * self.response_sd
+        return self._response_mean - means[1:] @ slopes[1:], means / width
 
     def column_sds(self, chosen: Array) -> Array:
         """Of the columns that a mask keeps."""
@@ -61,6 +64,8 @@ class AutoPriors:
     @cached_property
     def response_sd(self) -> float:
         self.used, response = True, self._design.response_less_offset
+        if self._typical_line is not None:
+            return 1.0
         sd = np.linalg.norm(self._moments[1][:, -1])
         if (sd if self._constant is None else np.ptp(response)) == 0:
             raise InputError(
@@ -68,6 +73,10 @@ class AutoPriors:
                 "take no scale from it. Write priors for the coefficients and for sigma."
             )
         return float(sd)
+
+    @property
+    def _response_mean(self) -> float:
+        return self._moments[0][-1] if self._typical_line is None else self._typical_line
 
     @cached_property
     def _constant(self) -> Array | None:
@@ -79,7 +88,9 @@ class AutoPriors:
 
         If no combination of the columns is constant, the moments are taken about zero.
         """
-        count, triangle = self._reduction.count, self._reduction.triangle
+        triangle, has_trials = self._reduction.triangle, self._design.spec.likelihood.trials
+        # Each trial counts as a row, so that it makes no difference how they are tabulated.
+        count = self._reduction.total_weight if has_trials else self._reduction.count
         if count < 2:
             raise InputError(f"`auto` priors take their scale from two or more rows. {_WRITE_ONE}")
         root = triangle / np.sqrt(self._reduction.total_weight * (count - 1) / count)

@@ -1,6 +1,5 @@
 """The rows of a regression, as numbers."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,16 +9,18 @@ import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import ModelSpec
-from veribayes.errors import InputError, listing
+from veribayes.errors import InputError
+from veribayes.regression.columns import columns_used, level_notes, reserved, weights_of
 from veribayes.regression.effects import EffectTerm, Grouping, learn_effects, size_of
 from veribayes.regression.encoder import Encoder
 from veribayes.regression.formula import Formula, Term
 from veribayes.regression.formula.comparisons import DATE_ORIGIN
 from veribayes.regression.formula.names import UnknownColumn
+from veribayes.regression.outcomes import coded
 from veribayes.regression.rows import Condition, complete_rows, find_gaps, select, take_columns
 from veribayes.regression.series import Series
 from veribayes.regression.spread import Spread
-from veribayes.tables import columns, origin
+from veribayes.tables import origin
 
 BLOCK_ROWS = 2048  # a block stays in the processor's cache
 
@@ -36,6 +37,7 @@ class Design:
     columns: list[Array]
     response: Array
     weights: Array | None
+    """For a binomial, the trials."""
     notes: list[str]
     """Warnings about the data, such as dropped rows."""
     rows_selected: int
@@ -48,10 +50,12 @@ class Design:
     series: Series | None = None
     source: tuple[pd.DataFrame, Array] | None = None
     """For the fitted rows: the selected rows with all their columns, and a mask of those used."""
+    success: str | None = None
+    """The value of a yes/no response that counts as 1."""
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Design":
-        formula = Formula.parse(spec.formula, frame, _reserved(spec))
+        formula = Formula.parse(spec.formula, frame, reserved(spec))
         if formula.response is None or not formula.response.columns:
             raise InputError(
                 f"The formula '{spec.formula}' needs one response on its left, as in y ~ x."
@@ -60,14 +64,9 @@ class Design:
         if spec.likelihood.spread is not None:
             formulas.append(Spread.parse(spec.likelihood.spread, frame, formula.response.columns))
         selected, undecided = select(frame, spec.where, spec.rows)
-        whole = _columns_used(spec, formulas, selected)
+        whole = columns_used(spec, formulas, selected)
         table, dropped = complete_rows(whole, spec.missing)
-        for name, role in formula.response.uses():
-            if role != "label" and table[name].dtype.kind not in "biufM":
-                raise InputError(
-                    f"The response '{name}' in {origin.source(table)} must hold numbers, but "
-                    f"holds {listing(map(repr, table[name].unique()), 4)}."
-                )
+        table, success = coded(table, formula.response, spec.likelihood)
         left, responses = Encoder.learn(formula, formula.left, table)
         if len(responses) != 1 or left.coding.levels:
             raise InputError(f"The left side of '{spec.formula}' must give one column of numbers.")
@@ -80,7 +79,7 @@ class Design:
         if not values:
             raise InputError(f"The right side of '{spec.formula}' gives no design column.")
         response = responses[0].astype(float, copy=False)
-        notes = [*origin.notes(frame), *dropped, *undecided, *_level_notes(right)]
+        notes = [*origin.notes(frame), *dropped, *undecided, *level_notes(right)]
         weights = weights_of(table, spec)
         design = cls(spec, left, right, table, values, response, weights, notes, len(selected))
         offsets, offset = _learn_offsets(formula, table)
@@ -99,6 +98,7 @@ class Design:
             spread=spread,
             series=series,
             source=(selected, kept),
+            success=success,
         )
 
     def at(self, table: pd.DataFrame, factors: Collection[str] | None = None) -> "Design":
@@ -121,7 +121,7 @@ class Design:
             table=table,
             columns=columns,
             response=np.full(len(table), np.nan),
-            weights=weights_of(table, self.spec) if self.spec.weights in present else None,
+            weights=weights_of(table, self.spec) if self.spec.weight_column in present else None,
             effects=effects,
             offset=stack(self.offsets.encode(table)).sum(axis=1) if self.offsets else None,
             spread=self.spread.at(table) if self.spread and knows_spread else None,
@@ -147,7 +147,7 @@ class Design:
         if not len(frame):
             return replace(self.take(slice(0)), notes=undecided)
         labels = {*self.left.levels, *self.right.levels}
-        whole = _columns_used(self.spec, [self.right.formula], frame, labels)
+        whole = columns_used(self.spec, [self.right.formula], frame, labels)
         table, dropped = complete_rows(whole, self.spec.missing)
         response = self.left.encode(table)[0].astype(float)
         notes = [*origin.notes(frame), *dropped, *undecided]
@@ -174,6 +174,8 @@ class Design:
         """What a reader needs to know to interpret the coefficients."""
         dates = sorted(self.left.dates | self.right.dates)
         found = [f"'{name}' is counted in days from {DATE_ORIGIN}." for name in dates]
+        if self.success is not None:
+            found.append(f"The model gives the chance that {self.response_name} is {self.success}.")
         found += self.spread.conventions if self.spread else []
         return found + ([f"One step of `ar1` is {self.series.step}."] if self.series else [])
 
@@ -276,37 +278,6 @@ def blocks(count: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
-def weights_of(table: pd.DataFrame, spec: ModelSpec) -> Array | None:
-    if spec.weights is None:
-        return None
-    if table[spec.weights].dtype.kind not in "iuf":
-        raise InputError(f"The weights, '{spec.weights}', must be numbers.")
-    weights = table[spec.weights].to_numpy(float)
-    if (bad := ~((weights > 0) & np.isfinite(weights))).any():
-        raise InputError(
-            f"The weight '{spec.weights}' must be positive and finite, but is "
-            f"{weights[bad][0]:g} at {origin.locate(table, table.index[bad])}."
-        )
-    return weights
-
-
-def _reserved(spec: ModelSpec) -> list[str]:
-    """The columns that keys beside the formula name."""
-    ar1 = spec.likelihood.ar1
-    return [name for name in (spec.weights, *((ar1.time, ar1.by) if ar1 else ())) if name]
-
-
-def _columns_used(
-    spec: ModelSpec, formulas: list[Formula], frame: pd.DataFrame, labels: set[str] | None = None
-) -> pd.DataFrame:
-    names = [name for formula in formulas for name in formula.variables]
-    if labels is None:
-        ar1 = spec.likelihood.ar1
-        valued = {name for one in formulas for name in one.variables if name not in one.labels}
-        labels = {*names, (ar1 and ar1.by) or ""} - valued - {spec.weights, ar1 and ar1.time}
-    return take_columns(frame, [*names, *_reserved(spec)], labels)
-
-
 def _learn_offsets(formula: Formula, table: pd.DataFrame) -> tuple[Encoder | None, Array | None]:
     if not formula.offsets:
         return None, None
@@ -314,19 +285,3 @@ def _learn_offsets(formula: Formula, table: pd.DataFrame) -> tuple[Encoder | Non
     if len(values) != len(formula.offsets) or encoder.coding.levels:
         raise InputError("offset() needs one column of numbers.")
     return encoder, stack(values).sum(axis=1)
-
-
-def _level_notes(encoder: Encoder) -> list[str]:
-    notes = []
-    for name, levels in encoder.levels.items():
-        texts = [level for level in levels if isinstance(level, str)]
-        for group in columns.look_alikes(texts):
-            notes.append(
-                f"The levels {listing(map(repr, group))} of '{name}' look alike. They are kept "
-                "apart: correct the data if they mean the same."
-            )
-        if texts and all(re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text) for text in texts):
-            notes.append(f"The times in '{name}' are taken for categories, not for numbers.")
-        if len(levels) == 1:
-            notes.append(f"'{name}' has one level, {levels[0]!r}, so it explains nothing.")
-    return notes

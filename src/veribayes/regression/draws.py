@@ -70,6 +70,13 @@ class Draws:
         effects = None if self.effects is None else self.effects[positions]
         return Draws(self.prior, self.columns[positions], chains, effects=effects)
 
+    def thinned(self, most: int) -> "Draws":
+        """About so many at most, taken evenly from each chain."""
+        if len(self) <= most:
+            return self
+        kept = self.by_chain(np.arange(len(self)))[:, :: -(-len(self) // most)]
+        return self.take(kept.ravel(), self.chains)
+
     def typical(self) -> "Draws":
         """A single draw, at the medians. Effects are at their means, which add up rightly."""
         effects = None if self.effects is None else self.effects.mean(axis=0, keepdims=True)

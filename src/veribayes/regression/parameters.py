@@ -13,7 +13,9 @@ from veribayes.config.priors import Flat, InverseGamma, Jeffreys, Known
 from veribayes.regression import scale_priors
 from veribayes.regression.scale_priors import ScalePrior
 
-type Role = Literal["intercept", "slope", "noise", "shape", "sd", "correlation", "spread"]
+type Role = Literal[
+    "intercept", "slope", "noise", "shape", "dispersion", "sd", "correlation", "spread"
+]
 type Support = Literal["real", "positive", "correlation"]
 
 RANGES = {"real": (-np.inf, np.inf), "positive": (0, np.inf), "correlation": (-1, 1)}

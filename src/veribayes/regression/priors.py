@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from veribayes.arrays import Array
+from veribayes.config.priors import Known
 from veribayes.regression.covariances import Covariance
 from veribayes.regression.parameters import (
     RANGES,
@@ -80,6 +81,11 @@ class Prior:
         return self.noise.known if self.noise else None
 
     @cached_property
+    def own_scales(self) -> list[Scale]:
+        """The family's own parameters."""
+        return [one for one in self.others if isinstance(one, Scale) and one.entry is None]
+
+    @cached_property
     def places(self) -> dict[str, tuple[Block, slice]]:
         """Each block by name, with its columns."""
         stops = np.cumsum([len(block.parameters) for block in self.blocks])
@@ -141,6 +147,10 @@ class Prior:
         moved = block is self.noise and self.spread and self.sigma_at_means
         note = " at the means of the spread's columns" if moved else ""
         return [replace(one, prior=one.prior + note) for one in block.statements()]
+
+    def with_unit_noise(self, coefficients: Coefficients) -> "Prior":
+        """For a normal stand-in whose weights carry all that is known of the noise."""
+        return Prior(coefficients, (Scale("sigma", "σ", "noise", Known(value=1)),), self.from_data)
 
     def replacing(self, block: Block) -> "Prior":
         """This prior, with `block` in place of the one of the same name."""

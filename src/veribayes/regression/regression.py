@@ -27,11 +27,13 @@ class Regression:
     family: Family
     prior: Prior
     reduction: Reduction
+    """With a link, its response is only a rough line."""
 
     @classmethod
     def build(cls, spec: ModelSpec, frame: pd.DataFrame) -> "Regression":
         design, family = Design.build(spec, frame), family_of(spec.likelihood)
-        reduction = Reduction.of(design)
+        family.check(design)
+        reduction = Reduction.of(family.linearised(design))
         return cls(design, family, resolve_prior(spec.prior, design, reduction, family), reduction)
 
     @property
@@ -40,7 +42,7 @@ class Regression:
 
     def on(self, design: Design) -> "Regression":
         """The same family and prior, on other rows or another response."""
-        return replace(self, design=design, reduction=Reduction.of(design))
+        return replace(self, design=design, reduction=Reduction.of(self.family.linearised(design)))
 
     def observed(self, rows: Any = slice(None)) -> tuple[Array, Array]:
         """The response and the weights of some rows, as the columns that a family takes."""

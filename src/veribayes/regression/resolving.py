@@ -32,7 +32,8 @@ type CoefficientPrior = Auto | Normal | Flat | Ridge
 
 def resolve_prior(spec: PriorSpec, design: Design, reduction: Reduction, family: Family) -> Prior:
     _refuse_unused(spec, design)
-    chosen, automatic = _by_column(spec, design), AutoPriors(design, reduction)
+    chosen = _by_column(spec, design)
+    automatic = AutoPriors(design, reduction, family.typical_line(design))
     if spec.scaled_by_sigma and any(isinstance(one, Auto | Ridge) for one in (*chosen, spec.sigma)):
         raise InputError(
             "`scaled_by_sigma` needs written priors, not `auto` or `ridge`, for sigma and every "
@@ -123,16 +124,16 @@ def _meant(key: str, known: Iterable[str], section: str, kind: str) -> str:
 def _covariances(spec: GroupPriors, design: Design, automatic: AutoPriors) -> Iterator[Covariance]:
     labels = [label for term in design.effects for label in term.sd_labels]
     written = {_meant(k, labels, "prior.groups.terms", "sd"): v for k, v in spec.terms.items()}
+    trials = design.weights if design.spec.likelihood.trials else None
     for term in design.effects:
         default = spec.sd if isinstance(term, Grouping) else Auto()
         chosen = [written.get(label, default) for label in term.sd_labels]
         uncentring, sizes = np.eye(len(chosen)), np.ones(1)
         if isinstance(term, Grouping):
             estimated = not isinstance(spec.correlation, KnownCorrelation)
-            uncentring = _uncentring(
-                term, estimated & np.array([isinstance(p, Auto) for p in chosen])
-            )
-            sizes = np.sqrt(np.mean((term.values @ uncentring) ** 2, axis=0))
+            automatics = estimated & np.array([isinstance(p, Auto) for p in chosen])
+            uncentring = _uncentring(term, automatics, np.average(term.values, 0, trials))
+            sizes = np.sqrt(np.average((term.values @ uncentring) ** 2, 0, trials))
         scales = tuple(
             Scale("sd", "τ", "sd", automatic.sd(size) if isinstance(p, Auto) else p, entry=label)
             for label, p, size in zip(term.sd_labels, chosen, sizes, strict=True)
@@ -142,13 +143,13 @@ def _covariances(spec: GroupPriors, design: Design, automatic: AutoPriors) -> It
         yield Covariance(term.name, names, scales, partials, uncentring, eta, term.shape[0])
 
 
-def _uncentring(term: Grouping, automatic: Array) -> Array:
+def _uncentring(term: Grouping, automatic: Array, means: Array) -> Array:
     """Columns that correlate with an intercept are centred, if all their priors are automatic."""
     uncentring, first = np.eye(len(term.names)), 0
     for encoder in term.encoders:
         tied = term.together == first
         if encoder.has_intercept and automatic[tied].all():
-            uncentring[first, tied] = -term.values[:, tied].mean(axis=0)
+            uncentring[first, tied] = -means[tied]
             uncentring[first, first] = 1
         first += len(encoder.names)
     return uncentring

@@ -30,4 +30,6 @@ _TRANSFORMS = {
 def response_transform(design: Design) -> Transform | None:
     """The transform on the formula's left side, if it is a log or a root of one column."""
     response = design.left.formula.response
-    return _TRANSFORMS.get(response.function or "") if response else None
+    if response is None or design.spec.likelihood.has_link:
+        return None
+    return _TRANSFORMS.get(response.function or "")

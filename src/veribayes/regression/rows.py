@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from veribayes.arrays import Array
 from veribayes.errors import InputError, listing
 from veribayes.regression.formula import Expression
 from veribayes.regression.formula.categories import in_quotes, number_in
@@ -160,3 +161,14 @@ def complete_rows(table: pd.DataFrame, missing: str) -> tuple[pd.DataFrame, list
         )
     used = f"{len(table) - lacking.sum():,} of {len(table):,} rows are used"
     return table[~lacking], [f"{used}. Dropped for missing values in {where}."]
+
+
+def distinct_rows(columns: Iterable[Any], count: int) -> tuple[Array, Array]:
+    """The position of the first of each set of equal rows, and how many each set has."""
+    codes = np.zeros(count, dtype=np.int64)
+    for values in columns:
+        own, found = pd.factorize(values)
+        codes = pd.factorize(codes * len(found) + own)[0]
+        if codes[-1] == count - 1:
+            break  # every row is already told from the others
+    return np.unique(codes, return_index=True, return_counts=True)[1:]

@@ -11,6 +11,7 @@ from veribayes.arrays import Array
 from veribayes.config.datasets import SimulatedGroups, Simulation
 from veribayes.errors import InputError, listing
 from veribayes.regression.encoder import Encoder
+from veribayes.regression.families import family_of
 from veribayes.regression.formula import Formula
 
 type Random = np.random.Generator | np.random.RandomState
@@ -22,7 +23,7 @@ class Simulated:
 
     table: pd.DataFrame
     basis: Encoder
-    signal_to_noise: float
+    signal_to_noise: float | None
 
 
 def simulate(settings: Simulation, seed: int) -> Simulated:
@@ -39,11 +40,16 @@ def simulate(settings: Simulation, seed: int) -> Simulated:
             f"of {listing(basis.names)}."
         )
     signal = sum(true * column for true, column in zip(settings.coefficients, columns, strict=True))
-    table["y"] = signal + settings.sigma * noise
+    table["y"] = signal + (settings.sigma or 0) * noise
     if settings.groups:
         table[settings.groups.column], effects = _draw_groups(settings.groups, random, columns)
         table["y"] += effects
-    return Simulated(table, basis, float(np.std(signal) / settings.sigma))
+    if settings.sigma:
+        return Simulated(table, basis, float(np.std(signal) / settings.sigma))
+    own, trials = {"dispersion": np.array(settings.dispersion)}, np.array(settings.trials or 1)
+    family = family_of(settings.likelihood)
+    table["y"] = family.simulate(table["y"].to_numpy(), own, trials, random).astype(int)  # type: ignore[arg-type]
+    return Simulated(table.assign(trials=trials) if settings.trials else table, basis, None)
 
 
 def true_scales(groups: SimulatedGroups, terms: list[str]) -> dict[str, float]:

@@ -51,6 +51,8 @@ class System:
         self.regression, self.design, self.prior = regression, regression.design, regression.prior
         terms = self.design.effects
         self.shaped = bool(self.design.spread or self.design.series)
+        self.is_gaussian = regression.spec.likelihood.family == "normal"
+        """If not, the rows have no weights and a response of 0 until they are `reweighed`."""
         apart = [index for index, term in enumerate(terms) if self._keeps_levels_apart(term)]
         self.blocked = max(apart, key=lambda index: size_of(terms[index]), default=None)
         self.levels, self.width = (0, 0) if self.blocked is None else terms[self.blocked].shape
@@ -126,12 +128,14 @@ class System:
     def rows(self) -> tuple[Array, Any]:
         """The weighted rows of [blocked columns, dense columns, y], and any dummies kept apart."""
         design, apart = self.design, self.dummies * self.keeps_dummies_sparse
+        if not self.is_gaussian:
+            design = replace(design, response=np.zeros(len(design)), weights=None)
         rows, dummies = np.empty((len(design), self.width + self.size - apart + 1)), []
         turn = np.block([[self.basis, -self.origin[:, None]], [np.zeros(len(self.basis)), 1]])
         for some in blocks(len(design), 65_536):
             rows[some, -len(turn) :] = design.matrix(some) @ turn
             if design.effects:
-                weights = np.sqrt(self.regression.observed(some)[1])
+                weights = 1 if design.weights is None else np.sqrt(design.weights[some, None])
                 loadings = sparse.csr_array(effect_matrix(design.effects, some) * weights)
                 loadings = loadings @ self.to_effects
                 dummies.append(loadings[:, :apart])
@@ -147,14 +151,40 @@ class System:
     def fixed_sums(self) -> Sums:
         """For noise whose shape is known."""
         rows, dummies = self.rows()
-        log_jacobian = np.array([self.regression.reduction.log_jacobian])
-        sums, axes = self._reduce(rows[:, None], log_jacobian)
+        return self._sums(
+            rows[:, None], dummies, np.array([self.regression.reduction.log_jacobian])
+        )
+
+    def reweighed(self, weights: Array, response: Array) -> Sums:
+        """Of normal rows with these weights and responses, as (row, point), and a sigma of 1.
+
+        If `keeps_dummies_sparse`, there must be one point.
+        """
+        (rows, dummies), roots = self._kept_rows, np.sqrt(weights)
+        weighted = rows[:, None] * roots[..., None]
+        weighted[..., -1] += response * roots
+        dummies = None if dummies is None else sparse.csr_array(dummies * roots)
+        return self._sums(weighted, dummies, np.zeros(1))
+
+    def line(self, dense: Array, blocked: Array) -> Array:
+        """Of a model that is not Gaussian, as (row, point), from each point's unknowns."""
+        rows, dummies = self._kept_rows
+        others = rows[:, self.width : -1]
+        line = others @ dense[:, self.size - others.shape[1] :].T - rows[:, -1:]
+        if dummies is not None:
+            line += dummies @ dense[:, : self.dummies].T
+        for column in range(self.width):
+            line += rows[:, [column]] * blocked.T[column * self.levels + self.codes]
+        return np.asarray(line)
+
+    def _sums(self, rows: Array, dummies: Any, log_jacobian: Array) -> Sums:
+        sums, axes = self._reduce(rows, log_jacobian)
         if dummies is None:
             return sums
         positions = self.codes[:, None] + self.levels * np.arange(self.width)
         starts, shape = np.arange(len(rows) + 1) * self.width, (len(rows), self.levels * self.width)
         turned = sparse.csr_array((axes.ravel(), positions.ravel(), starts), shape).T @ dummies
-        mixed = dummies.T @ rows[:, self.width :]
+        mixed = dummies.T @ rows[:, 0, self.width :]
         corner = (dummies.T @ dummies - turned.T @ turned).toarray()
         within = np.block([[corner, mixed], [mixed.T, sums.within[0]]])
         shared = sparse.hstack([turned, sums.shared.reshape(shape[1], -1)], format="csr")
@@ -166,7 +196,7 @@ class System:
         """At some points of the noise's shape. Sigma is the noise at the spread's `centres`."""
         if not self.shaped:
             return self.fixed_sums
-        rows, log_scale = self._shaped_rows[:, None], np.zeros((len(self.design), 1))
+        rows, log_scale = self._kept_rows[0][:, None], np.zeros((len(self.design), 1))
         if self.design.spread and self.prior.spread and spread is not None:
             log_scale = (self.design.spread.values - self.prior.spread.centres) @ spread.T
             rows = rows * np.exp(-log_scale)[..., None]
@@ -180,7 +210,7 @@ class System:
     @cached_property
     def reduced_rows(self) -> tuple[Array, Array] | None:
         """Fewer rows with the same sum of squares as `rows`, and their levels. None if no fewer."""
-        if self.shaped or sparse.issparse((sums := self.fixed_sums).shared):
+        if self.shaped or not self.is_gaussian or sparse.issparse((sums := self.fixed_sums).shared):
             return None
         count = self.levels * self.width
         own = sums.own[:, :, 0].transpose(0, 2, 1).reshape(count, self.width)
@@ -195,8 +225,8 @@ class System:
         return (rows, codes) if len(rows) < len(self.design) else None
 
     @cached_property
-    def _shaped_rows(self) -> Array:
-        return self.rows()[0]
+    def _kept_rows(self) -> tuple[Array, Any]:
+        return self.rows()
 
     @cached_property
     def _level_sums(self) -> Any:

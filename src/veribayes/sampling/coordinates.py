@@ -51,7 +51,7 @@ class Coordinates:
         prior_gain = self.fixed_prior_gain + self.prior_gain_per_sigma * sigma
         total = xp.sqrt(self.gain**2 + prior_gain**2)
         directions = (self.gain * self.signal / total + sigma * position) / total
-        return self.offset + directions @ self.basis.T, xp.log(sigma / total).sum(axis=-1)
+        return self.offset + (self.basis @ directions.T).T, xp.log(sigma / total).sum(axis=-1)
 
     def position_of(self, coefficients: Array, sigma: Array) -> Array:
         origin, *axes = self.coefficients(np, np.eye(len(self.gain) + 1)[:, 1:], sigma)[0]
@@ -64,8 +64,10 @@ class Warps:
 
     mixing: Any
     """Takes independent scores to correlated ones."""
-    warp: Any
-    """For each scalar, the weights of a constant, a line and a softplus at each knot."""
+    warp_constant: Any
+    warp_line: Any
+    warp_bends: Any
+    """With the two before: each scalar's weights of 1, its score, and a softplus at each knot."""
 
     @classmethod
     def guided(cls, guide: Guide | None, estimated: Array) -> "Warps":
@@ -75,11 +77,11 @@ class Warps:
             mixing[np.ix_(estimated, estimated)] = np.linalg.cholesky(guide.correlation)
             for index, quantiles in zip(np.flatnonzero(estimated), guide.quantiles, strict=True):
                 warp[index] = _warp(guide.scores, quantiles)
-        return cls(mixing, warp)
+        return cls(mixing, warp[:, 0], warp[:, 1], warp[:, 2:])
 
     def scalars(self, xp: Any, position: Any) -> tuple[Any, Any]:
         """The scalars on the whole real line, and their log Jacobian up to a constant."""
-        values, slopes = self._bent(xp, (position[..., None, :] * self.mixing).sum(axis=-1))
+        values, slopes = self._bent(xp, (self.mixing @ position.T).T)
         return values, xp.log(slopes).sum(axis=-1)
 
     def position_of(self, scalars: Array) -> Array:
@@ -89,9 +91,9 @@ class Warps:
 
     def _bent(self, xp: Any, scores: Any) -> tuple[Any, Any]:
         bends, slopes = _hinges(xp, scores)
-        constant, line, weights = self.warp[:, 0], self.warp[:, 1], self.warp[:, 2:]
-        values = constant + line * scores + (weights * bends).sum(axis=-1)
-        return values, line + (weights * slopes).sum(axis=-1)
+        values = self.warp_constant + self.warp_line * scores
+        values += (self.warp_bends * bends).sum(axis=-1)
+        return values, self.warp_line + (self.warp_bends * slopes).sum(axis=-1)
 
 
 def _hinges(xp: Any, scores: Any) -> tuple[Any, Any]:

@@ -6,7 +6,6 @@ It is loaded without importing PyMC, and nutpie calls it without Python.
 import hashlib
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -43,7 +42,6 @@ class _NotCompiledError(Exception):
 def density_function(problem: Problem) -> Any:
     """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
-        prepare_pytensor()  # compiled code may ask it for the addresses of SciPy's functions
         with compile_lock():
             try:
                 _loaded[problem.structure] = _load(_key(problem))
@@ -90,17 +88,15 @@ def _compile_elsewhere(problem: Problem) -> None:
     """PyTensor's settings are global, so a process of its own keeps ours and the caller's apart."""
     environment = os.environ | cache_settings() | {"PYTHONPATH": os.pathsep.join(sys.path)}
     # With fastmath, freshly compiled code rounds differently from the same code once cached.
-    flags = f'base_compiledir="{pytensor_folder()}",floatX=float64,numba__fastmath=False'
-    environment["PYTENSOR_FLAGS"] = flags
+    # Caching each node takes longer than compiling it again would.
+    flags = "floatX=float64,numba__fastmath=False,numba__cache=False"
+    environment["PYTENSOR_FLAGS"] = f'base_compiledir="{pytensor_folder()}",{flags}'
     command = [sys.executable, "-P", "-c", _COMPILER]
-    for _ in range(2):
-        done = subprocess.run(
-            command, input=pickle.dumps(problem), env=environment, capture_output=True
-        )
-        if done.returncode == 0:
-            return
-        shutil.rmtree(pytensor_folder() / "numba", ignore_errors=True)  # it may be damaged
-    raise RuntimeError(f"The model did not compile:\n{done.stderr.decode(errors='replace')}")
+    done = subprocess.run(
+        command, input=pickle.dumps(problem), env=environment, capture_output=True
+    )
+    if done.returncode:
+        raise RuntimeError(f"The model did not compile:\n{done.stderr.decode(errors='replace')}")
 
 
 def _load(key: str) -> Any:
@@ -125,6 +121,8 @@ def _graph(key: str, position: Any, packed: Any) -> Any:
 @numba.extending.overload(_graph, prefer_literal=True, strict=False)
 def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
     """Runs only when numba finds nothing in its cache."""
+    if not isinstance(key, types.Literal):
+        return None  # so that numba reports why the graph itself failed
     if key.literal_value not in _graphs:
         raise _NotCompiledError
     return _graphs[key.literal_value]

@@ -11,8 +11,9 @@ from veribayes.regression import small_matrices as small
 from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.latent import Dense, blocked_effects, prior_roots, scalars_of
 from veribayes.sampling.latent_problem import LatentStructure
-from veribayes.sampling.likelihoods import observe
-from veribayes.sampling.problem import Structure
+from veribayes.sampling.likelihoods import log_likelihood
+from veribayes.sampling.operations import Matrix, plus_product
+from veribayes.sampling.problem import LINEAR_MAPS, Structure
 from veribayes.sampling.scalars import Scalars
 
 type Data = dict[str, Any]
@@ -25,23 +26,34 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
     """
     with pm.Model(model=None) as model:
         data = {name: pm.Data(name, value) for name, value in numbers.items()}
+        data |= {name: Matrix(data[name]) for name in LINEAR_MAPS & data.keys()}
         position = pm.Flat("position", shape=(data["size"].astype("int64"),))
-        priors, first_scalar = _gathered(Scalars, data), position.shape[0] - data["idle"].shape[0]
-        free, log_prior = _gathered(Warps, data).scalars(pt, position[first_scalar:])
-        of_noise, stated = _log_sigmas(structure, data, free)
-        log_prior += priors.log_density(pt, stated)
-        values, unknowns = priors.values(pt, of_noise), position[:first_scalar]
-        own = {name: values[index] for index, name in enumerate(structure.scalars)}
+        unknowns, own, log_prior = position, {}, 0.0
+        if structure.scalars or isinstance(structure, LatentStructure):
+            priors, first = _gathered(Scalars, data), position.shape[0] - data["idle"].shape[0]
+            free, log_prior = _gathered(Warps, data).scalars(pt, position[first:])
+            of_noise, stated = _log_sigmas(structure, data, free)
+            log_prior += priors.log_density(pt, stated)
+            values, unknowns = priors.values(pt, of_noise), position[:first]
+            own = {name: values[index] for index, name in enumerate(structure.scalars)}
+        sigma, weights = (
+            own.get("sigma", pt.constant(1.0, dtype="float64")),
+            data.get("weights", 1.0),
+        )
         if isinstance(structure, LatentStructure):
             scalars = priors.values(pt, stated)
             line, of_unknowns = _with_effects(structure, data, unknowns, free, scalars)
-            line, weights, of_shape = _shape_noise(structure, data, line, free, values)
+            line, weights, of_shape = _shape_noise(structure, data, line, weights, free, values)
             log_prior += of_shape
         else:
-            (line, of_unknowns), weights = _plain(data, unknowns, own["sigma"]), 1.0
-        log_prior += of_unknowns
-        pm.Potential("prior", log_prior - data["absent_rows"] * pt.log(own["sigma"]))
-        observe(structure.family, line, own, weights, data["response"])
+            line, of_unknowns = _plain(data, unknowns, sigma)
+        pm.Potential("prior", log_prior + of_unknowns)
+        line += data.get("row_offsets", 0.0)
+        rows = log_likelihood(
+            structure.family, structure.link, line, own, weights, data["response"]
+        )
+        absent = data.get("absent_rows", 0.0) * pt.log(sigma)
+        pm.Potential("likelihood", (data.get("row_counts", 1.0) * rows).sum() - absent)
     return model
 
 
@@ -71,24 +83,22 @@ def _with_effects(
     dense, blocked, log_density = position[: stops[-1]], position[stops[-1] :], 0.0
     if not structure.centred:
         dense, log_density, noise = _gathered(Dense, data).unknowns(pt, dense, free)
-    line = data["X"] @ dense[stops[-1] - data["X"].shape[1] :]
+    line = data["X"] @ dense[stops[-1] - data["X"].transpose.shape[0] :]
     if structure.gathered:
-        line = _plus_product(line, data, "dummy", dense)
+        line = plus_product(line, data["dummies"], dense)
 
     roots = prior_roots(lambda index: values[index], len(structure.scalars), widths)
     starts = (dense[stops[index] : stops[index + 1]] for index in range(len(widths)))
     for index, (width, root) in enumerate(zip(widths, roots, strict=True)):
         effects = _by_column(blocked if index == structure.blocked else next(starts), width)
         if index == structure.blocked and not structure.centred:
-            pull = _by_column(_plus_product(data["pull"], data, "coupling", -dense), width)
-            products = [
-                [data["products"][a * width + b] for b in range(width)] for a in range(width)
-            ]
+            pull = _by_column(plus_product(data["pull"], data["coupling"], -dense), width)
+            products = [[data[f"products_{a}_{b}"] for b in range(width)] for a in range(width)]
             effects, log_jacobian = blocked_effects(pt, effects, root, products, pull, noise)
             log_density += log_jacobian
         if index == structure.blocked:
-            codes = data["codes"].astype("int64")
-            line += sum(data["Z"][column] * effects[column][codes] for column in range(width))
+            for column in range(width):
+                line = plus_product(line, data[f"loadings_{column}"], effects[column])
         log_density += sum(_normal(scores, 1.0) for scores in small.solve(root, effects))
         log_density -= effects[0].shape[0] * small.log_determinant(pt, root)
 
@@ -98,10 +108,10 @@ def _with_effects(
 
 
 def _shape_noise(
-    structure: LatentStructure, data: Data, line: Any, free: Any, values: Any
+    structure: LatentStructure, data: Data, line: Any, weights: Any, free: Any, values: Any
 ) -> tuple[Any, Any, Any]:
     """Each row's line and weight given the row before it, and the log prior of the spread."""
-    scale, weights, log_prior = 1.0, 1.0, 0.0
+    scale, log_prior = 1.0, 0.0
     if structure.spread:
         slopes = _slopes(structure, data, free)
         scale = pt.exp(data["spread_columns"] @ slopes)
@@ -129,12 +139,6 @@ def _by_column(effects: Any, width: int) -> small.Vector:
     return (
         [effects[c * levels : (c + 1) * levels] for c in range(width)] if width > 1 else [effects]
     )
-
-
-def _plus_product(start: Any, data: Data, name: str, vector: Any) -> Any:
-    """`start` plus a sparse matrix, given by its entries, times `vector`."""
-    rows, columns = (data[f"{name}_{axis}"].astype("int64") for axis in ("rows", "columns"))
-    return start[rows].inc(data[f"{name}_values"] * vector[columns])
 
 
 def _normal(values: Any, sd: Any) -> Any:

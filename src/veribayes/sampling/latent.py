@@ -46,11 +46,12 @@ class Dense:
 
     def unknowns(self, xp: Any, position: Any, scalars: Any) -> tuple[Any, Any, Any]:
         """The dense unknowns, their log Jacobian, and the noise that the blocked effects see."""
-        hinges = xp.logaddexp(0.0, scalars @ self.hinge_slopes.T + self.hinge_offsets)
-        table = self.constants + scalars @ self.of_scalars.T + hinges @ self.of_hinges.T
+        hinges = xp.logaddexp(0.0, (self.hinge_slopes @ scalars.T).T + self.hinge_offsets)
+        table = self.constants + (self.of_scalars @ scalars.T + self.of_hinges @ hinges.T).T
         size = self.dense_centre.shape[0]
         shift, log_sd = table[..., :size], table[..., size:-1]
-        unknowns = self.dense_centre + (xp.exp(log_sd) * (shift + position)) @ self.dense_basis.T
+        steps = xp.exp(log_sd) * (shift + position)
+        unknowns = self.dense_centre + (self.dense_basis @ steps.T).T
         return unknowns, log_sd.sum(axis=-1), xp.exp(table[..., -1])
 
 

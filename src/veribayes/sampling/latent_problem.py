@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class LatentProblem(Problem):
     def structure(self) -> LatentStructure:
         design, prior = self.regression.design, self.regression.prior
         return LatentStructure(
-            self.regression.spec.likelihood.family,
+            *self.family_and_link,
             self.own_scalars,
             tuple(term.shape[1] for term in design.effects),
             self._system.blocked,
@@ -52,30 +53,37 @@ class LatentProblem(Problem):
 
     def model_numbers(self) -> dict[str, Any]:
         system, prior, table = self._system, self.regression.prior, self._table
-        (rows, dummies), codes = (
-            (self._reduced[0], None) if self._reduced else system.rows(),
-            system.codes,
-        )
-        numbers = {
-            "X": rows[:, system.width : -1],
-            "response": rows[:, -1],
-            "absent_rows": len(system.design) - len(rows),
+        numbers = self._rows() | {
             "stops": [0, *(place.stop for place in system.dense_terms.values()), system.size],
             "prior_rows": system.prior_rows[:, :-1],
             "prior_response": system.prior_rows[:, -1],
             "scaled": prior.coefficients.scaled * np.ones(len(system.prior_rows)),
         }
-        if system.width:
-            codes = self._reduced[1] if self._reduced else codes
-            numbers |= {"Z": rows[:, : system.width].T, "codes": codes}
-        if dummies is not None:
-            numbers |= _entries("dummy", dummies.tocoo())
         if table:
             numbers |= as_numbers(self._dense)
         if table and system.width:
-            numbers |= _entries("coupling", table.coupling) | {"pull": table.signal}
-            numbers["products"] = table.products.reshape(-1, system.levels)
+            numbers |= {"coupling": _entries(table.coupling), "pull": table.signal}
+            pairs = np.ndindex(system.width, system.width)
+            numbers |= {f"products_{a}_{b}": table.products[a, b] for a, b in pairs}
         return numbers | self._noise_numbers()
+
+    def _rows(self) -> dict[str, Any]:
+        system, design = self._system, self.regression.design
+        if self._reduced:
+            (rows, codes), dummies = self._reduced, None
+        else:
+            (rows, dummies), codes = system.rows(), system.codes
+        numbers: dict[str, Any] = {"response": rows[:, -1], "absent_rows": len(design) - len(rows)}
+        if not system.is_gaussian:
+            loadings = (part.T for term in design.effects for part in term.loadings())
+            columns = [*design.columns, *chain.from_iterable(loadings)]
+            kept, numbers = self.raw_rows(columns, -rows[:, -1])
+            rows, codes = rows[kept], codes[kept]
+            dummies = None if dummies is None else dummies[kept]
+        numbers["X"], positions = rows[:, system.width : -1], np.arange(len(rows))
+        for column in range(system.width):
+            numbers[f"loadings_{column}"] = np.column_stack([positions, codes, rows[:, column]])
+        return numbers if dummies is None else numbers | {"dummies": _entries(dummies.tocoo())}
 
     def plain_start(self) -> Array:
         centre = self.regression.prior.coefficients.as_rows[1]
@@ -149,9 +157,5 @@ class LatentProblem(Problem):
         return self._system.reduced_rows if self._table else None
 
 
-def _entries(name: str, matrix: Any) -> dict[str, Array]:
-    return {
-        f"{name}_rows": matrix.row,
-        f"{name}_columns": matrix.col,
-        f"{name}_values": matrix.data,
-    }
+def _entries(matrix: Any) -> Array:
+    return np.column_stack([matrix.row, matrix.col, matrix.data])

@@ -4,14 +4,54 @@ from collections.abc import Mapping
 from typing import Any
 
 import pymc as pm
+import pytensor.tensor as pt
+
+_FAR = -35.0
 
 
-def observe(family: str, line: Any, own: Mapping[str, Any], weights: Any, response: Any) -> Any:
-    """Add the response, `y`, to the current model."""
+def distribution(
+    family: str, link: str | None, line: Any, own: Mapping[str, Any], weights: Any
+) -> tuple[Any, dict[str, Any]]:
+    """The response's distribution and its arguments. A binomial's `weights` are its trials."""
+    chance = {"logit_p": line} if link == "logit" else {"p": pm.math.invprobit(line)}
     match family:
         case "normal":
-            return pm.Normal("y", line, own["sigma"] / weights**0.5, observed=response)
+            return pm.Normal, {"mu": line, "sigma": own["sigma"] / weights**0.5}
         case "student_t":
-            scale = own["sigma"] / weights**0.5
-            return pm.StudentT("y", nu=own["nu"], mu=line, sigma=scale, observed=response)
+            return pm.StudentT, {"nu": own["nu"], "mu": line, "sigma": own["sigma"] / weights**0.5}
+        case "bernoulli":
+            return pm.Bernoulli, chance
+        case "binomial":
+            return pm.Binomial, {"n": weights, **chance}
+        case "poisson":
+            return pm.Poisson, {"mu": pt.exp(line)}
+        case "negative_binomial":
+            return pm.NegativeBinomial, {"mu": pt.exp(line), "alpha": own["dispersion"] ** -2}
     raise ValueError(f"no distribution for the family {family}")
+
+
+def log_likelihood(
+    family: str, link: str | None, line: Any, own: Mapping[str, Any], weights: Any, response: Any
+) -> Any:
+    """Of each row, up to a constant.
+
+    Some are written out. PyMC's own would work out the data's factorials in every gradient, and
+    lose all their digits to a chance near 0 or 1, or a huge count.
+    """
+    if link == "logit":
+        size = pt.abs(line)  # one exponential then serves both the density and its gradient
+        return response * line - weights * ((line + size) / 2 + pt.log(1 + pt.exp(-size)))
+    if link == "probit":
+        return response * _log_phi(line) + (weights - response) * _log_phi(-line)
+    if family == "poisson":
+        near = pt.maximum(response, 1)
+        away = line - pt.log(near)
+        return response * away - near * pt.expm1(away)
+    kind, arguments = distribution(family, link, line, own, weights)
+    return pm.logp(kind.dist(**arguments), response)
+
+
+def _log_phi(x: Any) -> Any:
+    """The log of the normal CDF, up to a constant. Where that underflows, its asymptote goes on."""
+    near, far = pt.maximum(x, _FAR), pt.minimum(x, _FAR) / _FAR
+    return pt.log(pt.erfc(-near / 2**0.5)) - _FAR**2 * (far**2 - 1) / 2 - pt.log(far)

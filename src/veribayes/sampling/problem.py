@@ -8,12 +8,18 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.posterior.guide import Directions, Guide
+from veribayes.regression.design import stack
 from veribayes.regression.draws import Draws
-from veribayes.regression.parameters import Scale
 from veribayes.regression.regression import Regression
+from veribayes.regression.rows import distinct_rows
 from veribayes.sampling.coordinates import Coordinates, Warps
 from veribayes.sampling.scalars import Scalars
 
+LINEAR_MAPS = {
+    *("X", "prior_rows", "basis", "mixing", "spread_columns", "spread_root"),
+    *("dense_basis", "hinge_slopes", "of_scalars", "of_hinges"),
+}
+"""These numbers are stored transposed, so that a long table's products run along its columns."""
 _WORTH_A_CHAIN = 0.1  # of the mass, for an engine whose chains stay in the mode where they start
 _ENOUGH_LEVELS = 10  # with fewer, a factor's sd has a long tail
 
@@ -23,6 +29,7 @@ class Structure:
     """All that a compiled density depends on. It holds no number, no shape and no prior."""
 
     family: str
+    link: str | None
     scalars: tuple[str, ...]
     """The names of the family's own parameters."""
 
@@ -42,12 +49,16 @@ class Problem:
 
     @cached_property
     def structure(self) -> Structure:
-        return Structure(self.regression.spec.likelihood.family, self.own_scalars)
+        return Structure(*self.family_and_link, self.own_scalars)
+
+    @property
+    def family_and_link(self) -> tuple[str, str | None]:
+        link = self.regression.family.link
+        return self.regression.spec.likelihood.family, link.name if link else None
 
     @property
     def own_scalars(self) -> tuple[str, ...]:
-        scales = (block for block in self.regression.prior.others if isinstance(block, Scale))
-        return tuple(block.name for block in scales if block.entry is None)
+        return tuple(block.name for block in self.regression.prior.own_scales)
 
     @property
     def stays_skewed(self) -> bool:
@@ -55,7 +66,8 @@ class Problem:
         if self.guide is None:
             return False
         levels = [len(grouping.keys) for grouping in self.regression.design.groupings]
-        return bool(self.guide.further_modes) or min(levels, default=np.inf) < _ENOUGH_LEVELS
+        few_levels = min(levels, default=np.inf) < _ENOUGH_LEVELS
+        return bool(self.guide.further_modes) or self.guide.skewed or few_levels
 
     @property
     def unknowns(self) -> int:
@@ -65,22 +77,40 @@ class Problem:
     def numbers(self) -> dict[str, Array]:
         numbers = self.model_numbers() | as_numbers(self.warps) | as_numbers(self.scalars)
         numbers["size"] = self.size
+        numbers |= {name: numbers[name].T for name in LINEAR_MAPS & numbers.keys()}
         return {name: np.asarray(value, dtype=float) for name, value in numbers.items()}
 
     def model_numbers(self) -> dict[str, Any]:
-        prior, reduction = self.regression.prior, self.regression.reduction
-        # With normal noise the triangle has the raw rows' sum of squares, but not their number.
-        reduced = self.guide is not None and self.regression.spec.exact
-        rows = reduction.triangle if reduced else self.regression.design.matrix()
-        prior_rows, prior_mean = prior.coefficients.as_rows
+        prior_rows, prior_mean = self.regression.prior.coefficients.as_rows
         return as_numbers(self._coordinates) | {
-            "X": rows[:, :-1],
-            "response": rows[:, -1],
-            "absent_rows": reduction.count - len(rows),
+            **self._rows(),
             "prior_rows": prior_rows,
             "prior_mean": prior_mean,
-            "scaled_by_sigma": prior.scaled_by_sigma,
+            "scaled_by_sigma": self.regression.prior.scaled_by_sigma,
         }
+
+    def raw_rows(self, columns: list[Array], offsets: Array) -> tuple[Array, dict[str, Array]]:
+        """For rows that no weighting can reduce: the positions of those kept, and their numbers.
+
+        Rows that are equal in these `columns` too are kept once, with their count.
+        """
+        design = self.regression.design
+        weights = np.ones(len(design)) if design.weights is None else design.weights
+        numbers = {"response": design.response, "weights": weights, "row_offsets": offsets}
+        kept, counts = distinct_rows([*columns, *numbers.values()], len(design))
+        return kept, {name: one[kept] for name, one in numbers.items()} | {"row_counts": counts}
+
+    def _rows(self) -> dict[str, Any]:
+        design, reduction = self.regression.design, self.regression.reduction
+        if self.regression.family.link:
+            offsets = np.zeros(len(design)) if design.offset is None else design.offset
+            kept, numbers = self.raw_rows(design.columns, offsets)
+            return numbers | {"X": stack(design.columns, kept)}
+        # With normal noise the triangle has the raw rows' sum of squares, but not their number.
+        reduced = self.guide is not None and self.regression.spec.exact
+        rows = reduction.triangle if reduced else design.matrix()
+        absent = reduction.count - len(rows)
+        return {"X": rows[:, :-1], "response": rows[:, -1], "absent_rows": absent}
 
     def start(self, seed: int) -> Array:
         """Where a chain starts: near a mode, which is chosen by its mass."""
@@ -113,7 +143,8 @@ class Problem:
 
     def unknowns_at(self, position: Array, scalars: Array) -> tuple[Array, Array | None]:
         """The coefficients, and any effects."""
-        sigma = self.scalars.values(np, scalars)[:, self.own_scalars.index("sigma")]
+        own = dict(zip(self.own_scalars, self.scalars.values(np, scalars).T, strict=True))
+        sigma = own.get("sigma", np.ones(len(position)))
         return self._coordinates.coefficients(np, position, sigma)[0], None
 
     @cached_property

@@ -7,7 +7,7 @@ With t the scalar on the whole real line, and u = t - centre, the log density is
 A known scalar keeps a coordinate, which is idle: standard normal, and used by nothing.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ class Scalars:
     @classmethod
     def of(cls, prior: Prior) -> "Scalars":
         rows = [astuple(one) for block in prior.others for one in _of_block(block)]
-        return cls(*np.array(rows, dtype=float).T)
+        return cls(*np.reshape(rows, (-1, len(fields(cls)))).astype(float).T)
 
     def values(self, xp: Any, free: Any) -> Any:
         return (

@@ -17,7 +17,7 @@ from veribayes.regression.scale_priors import Gamma, ScalePrior
 from veribayes.regression.series import carried
 from veribayes.regression.trees import EFFECTS, dimension, variables
 from veribayes.sampling.latent import prior_roots
-from veribayes.sampling.likelihoods import observe
+from veribayes.sampling.likelihoods import distribution
 
 
 def textbook_model(regression: Regression) -> pm.Model:
@@ -46,7 +46,9 @@ def textbook_model(regression: Regression) -> pm.Model:
             carry = carried(pm.Uniform("rho", -1, 1), steps)
             line += carry * ((response - line) * weights**0.5)[previous] / weights**0.5
             weights = weights / (1 - carry**2)
-        observe(regression.spec.likelihood.family, line, values, weights, response)
+        family, link = regression.spec.likelihood.family, regression.family.link
+        kind, arguments = distribution(family, link.name if link else None, line, values, weights)
+        kind("y", **arguments, observed=response)
     return model
 
 

@@ -14,6 +14,12 @@ from veribayes.regression.design import Design
 
 def require_comparable(designs: Mapping[str, Design]) -> None:
     """Raise unless these designs, by name, have the same rows and responses on one scale."""
+    whole = [name for name, design in designs.items() if design.spec.likelihood.has_link]
+    if whole and (others := [name for name in designs if name not in whole]):
+        raise InputError(
+            f"'{whole[0]}' gives each row a probability and '{others[0]}' gives it a density, so "
+            "their scores cannot be compared. Compare families for whole numbers with each other."
+        )
     observed = {name: observations(design) for name, design in designs.items()}
     if _differ_only_in_gaps(designs, observed):
         counts = listing(f"'{name}' uses {len(design):,}" for name, design in designs.items())

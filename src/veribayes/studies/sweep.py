@@ -27,6 +27,7 @@ def run_sweep(
     random, size = np.random.default_rng(seed), len(basis.names)
     counts = sorted(set(sweep.n or [simulation.n]))
     reach = special.ndtri((1 + probability) / 2)
+    assert simulation.sigma is not None
     sums: dict[tuple[float, float, float, int], Array] = {}
     for batch in blocks(sweep.replicates, max(_CELLS_AT_ONCE // (max(counts[-1], size) * size), 1)):
         shape = (batch.stop - batch.start, counts[-1])

@@ -8,6 +8,7 @@ import pandas as pd
 from veribayes.config.datasets import Simulation
 from veribayes.pipeline.plan import checksum
 from veribayes.regression.design import stack
+from veribayes.regression.families import family_of
 from veribayes.regression.simulate import simulate, true_scales
 from veribayes.storage import layout, store
 
@@ -19,11 +20,14 @@ def run(name: str, simulation: dict[str, Any]) -> None:
     if settings.predictor_names == ["x"]:
         x = np.linspace(simulated.table["x"].min(), simulated.table["x"].max(), 200)
         rows = stack(simulated.basis.encode(pd.DataFrame({"x": x})))
-        curve = {"x": x, "y": rows @ settings.coefficients}
+        mean = family_of(settings.likelihood).mean(rows @ settings.coefficients, np.ones(1))
+        curve = {"x": x, "y": mean}
     truth = {
         "coefficients": dict(zip(simulated.basis.names, settings.coefficients, strict=True)),
         "sigma": settings.sigma,
         "nu": settings.nu,
+        "dispersion": settings.dispersion,
+        "link": getattr(family_of(settings.likelihood).link, "name", None),
         "groups": true_scales(settings.groups, simulated.basis.names) if settings.groups else {},
         "signal_to_noise": simulated.signal_to_noise,
         "curve": curve,

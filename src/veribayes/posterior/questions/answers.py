@@ -11,7 +11,7 @@ from veribayes.config.questions import Question
 from veribayes.posterior.marginals import SUMMARY, Empirical, Marginals
 from veribayes.posterior.questions.display import Answer
 from veribayes.posterior.questions.quantities import Quantities, quantities_of
-from veribayes.regression.design import Design, blocks
+from veribayes.regression.design import blocks
 from veribayes.regression.lines import Lines
 from veribayes.regression.reduction import Reduction, null_space
 from veribayes.regression.regression import Regression
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _LINES_AT_ONCE = 128
 _ESTIMABLE = 1e-7  # the share of a line that may lie where the data are silent: rounding error
+_LINKED_VALUES = 200_000_000  # rows × points; the more rows, the more nearly normal the answer
+_FEWEST_POINTS, _MOST_POINTS = 512, 16_384
 _LOGS = ("log", "log2", "log10")
 
 
@@ -30,14 +32,22 @@ def answer(posterior: "Posterior", question: Question, interval: Interval | None
     regression, interval = posterior.regression, interval or posterior.interval
     asked = quantities_of(regression, question)
     silent, parts, known = _silent_directions(regression), [], []
+    if asked.linked:
+        affordable = _LINKED_VALUES // (len(asked.cells) * len(asked.linked.every_row))
+        points = posterior.some_points(int(np.clip(affordable, _FEWEST_POINTS, _MOST_POINTS)))
+        responses = asked.linked.responses(points)
     for rows in blocks(len(asked.labels), _LINES_AT_ONCE):
         lines = asked.cells.combined(asked.shares[rows])
-        parts.append(_figures(_marginals(posterior, lines, question), asked, question, interval))
+        if asked.linked:
+            marginals: Marginals = Empirical(asked.shares[rows] @ responses, points.weights)
+        else:
+            marginals = _marginals(posterior, lines, question)
+        parts.append(_figures(marginals, asked, question, interval))
         known.append(_estimable(lines, regression.reduction, silent))
     figures, estimable = pd.concat(parts, ignore_index=True), np.concatenate(known)
     if asked.unseen is not None:
         estimable &= abs(asked.shares) @ asked.unseen == 0
-    notes = [*asked.notes, *_add_own_scale(figures, regression.design, question)]
+    notes = [*asked.notes, *_add_own_scale(figures, regression, question)]
     if question.rope:
         notes.append(
             "p_rope is the probability of lying between {:g} and {:g}.".format(*question.rope)
@@ -88,21 +98,27 @@ def _figures(
     return figures
 
 
-def _add_own_scale(figures: pd.DataFrame, design: Design, question: Question) -> list[str]:
-    """Undo a transform of the response, for the quantiles: the means need not exist."""
+def _add_own_scale(figures: pd.DataFrame, regression: Regression, question: Question) -> list[str]:
+    """Undo a link or a transform of the response, for the quantiles: the means need not exist."""
+    design, link = regression.design, regression.family.link
     transform, response = response_transform(design), design.left.formula.response
-    if transform is None or response is None or question.scale == "sigma":
+    if link and question.scale == "link" and question.kind == "means":
+        undo, prefix, note = link.inverse, "response", "The response_ columns undo the link."
+    elif link and link.ratio and question.scale == "link":
+        undo, prefix, note = np.exp, "ratio", f"The ratio_ columns give the {link.ratio}."
+    elif transform is None or response is None or question.scale == "sigma":
         return []
-    name = response.columns[0]
-    if question.kind == "means":
-        prefix, note = "response", f"The response_ columns undo the transform, to give {name}."
+    elif question.kind == "means":
+        undo, prefix = transform.inverse, "response"
+        note = f"The response_ columns undo the transform, to give {response.columns[0]}."
     elif question.kind != "hypothesis" and response.function in _LOGS:
-        prefix, note = "ratio", f"The ratio_ columns give the factor by which {name} changes."
+        undo, prefix = transform.inverse, "ratio"
+        note = f"The ratio_ columns give the factor by which {response.columns[0]} changes."
     else:
         return []
     with np.errstate(over="ignore"):
         for end in ("lower", "median", "upper"):
-            figures[f"{prefix}_{end}"] = transform.inverse(figures[end].to_numpy())
+            figures[f"{prefix}_{end}"] = undo(figures[end].to_numpy())
     return [note]
 
 

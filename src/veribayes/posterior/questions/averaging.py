@@ -20,11 +20,14 @@ from veribayes.posterior.questions.grid import categories, combinations
 from veribayes.posterior.questions.rows import Rows
 from veribayes.posterior.questions.terms import encoder_of, lines_at, terms_of
 from veribayes.regression.design import Design, blocks, stack
+from veribayes.regression.draws import Draws
+from veribayes.regression.families.links import Link
 from veribayes.regression.formula import Formula, Term
 from veribayes.regression.lines import Lines
 
 _VALUES_AT_ONCE = 8_000_000
 _MOST_BALANCED_ROWS = 1_000_000
+_ROWS_ENCODED_AT_ONCE, _CELLS_IN_CACHE = 50_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,13 @@ class Averaging:
     """The grouping factors whose levels have their effects."""
     derivative: Derivative | None = None
     """Given if it is the line's slope that is averaged."""
+    link: Link | None = None
+    """Given if it is the expected response that is averaged, and not the line."""
 
     @cached_property
     def others(self) -> list[str]:
         """The columns that are not named, and that the answer depends on."""
-        return self._unnamed_in(self._terms)
+        return self._unnamed_in(self._all_terms if self.link else self._terms)
 
     def lines(self) -> Lines:
         """One for each cell."""
@@ -59,6 +64,41 @@ class Averaging:
         adding = sparse.hstack([sparse.eye_array(count), np.ones((count, 1))], format="csr")
         return Lines.joined([each, common]).combined(adding)
 
+    @cached_property
+    def every_row(self) -> Rows:
+        """Through a link no term adds the same to every cell, so no shortcut serves."""
+        if self.over == "rows":
+            rows = Rows.distinct(self.design.table[self.others])
+        else:
+            offsets = [name for name in self.others if name in self.offset_columns]
+            rows = Rows.distinct(self.design.table[offsets])
+            if any(name in categories(self.design) for name in self.others):
+                rows = rows.crossed(self._balanced([n for n in self.others if n not in offsets]))
+        if (count := len(self.cells) * len(rows)) > limits.QUESTION_LINKED_ROWS:
+            raise InputError(
+                f"{len(self.cells):,} combinations × {len(rows):,} rows is {count:,}, past the "
+                f"limit of {limits.QUESTION_LINKED_ROWS:,} on the response's scale. Choose fewer "
+                "values with `at`, or set `over` to 'levels', or `scale` to 'link'."
+            )
+        return rows
+
+    def responses(self, points: Draws) -> Array:
+        """The expected response, or its slope, as (cell, point)."""
+        assert self.link is not None
+        rows, found = self.every_row, np.zeros((len(self.cells), len(points)))
+        for some in blocks(len(self.cells) * len(rows), _ROWS_ENCODED_AT_ONCE):
+            cell, row = np.divmod(np.arange(some.start, some.stop), len(rows))
+            table = self._paired(self.cells.iloc[cell], rows.table.iloc[row])
+            lines = lines_at(self.design, table, self.factors)
+            slopes = self.derivative.lines(table) if self.derivative else None
+            for part in blocks(len(table), max(_CELLS_IN_CACHE // len(points), 1)):
+                line = points.line(lines.take(part))
+                values = (self.link.slope if slopes else self.link.inverse)(line)
+                values *= points.line(slopes.take(part)) if slopes else 1
+                own = np.unique(cell[part])
+                found[own] += ((cell[part] == own[:, None]) * rows.shares[row[part]]) @ values
+        return found
+
     def rows(self, names: list[str]) -> Rows:
         """The values of these columns to average over."""
         if self.over == "rows":
@@ -70,12 +110,16 @@ class Averaging:
     def offset_columns(self) -> set[str]:
         """Columns that only an offset uses. They keep each row's value."""
         offsets = [Term.of(offset) for offset in self.design.right.formula.offsets]
-        estimated = Formula.columns(term for term in self._terms if term not in offsets)
+        estimated = Formula.columns(term for term in self._all_terms if term not in offsets)
         return set(Formula.columns(offsets)) - set(estimated)
 
     @cached_property
+    def _all_terms(self) -> list[Term]:
+        return terms_of(self.design, self.factors)
+
+    @cached_property
     def _terms(self) -> list[Term]:
-        terms = terms_of(self.design, self.factors)
+        terms = self._all_terms
         if self.derivative is None:
             return terms
         return [term for term in terms if self.derivative.name in Formula.columns([term])]
@@ -83,7 +127,7 @@ class Averaging:
     @cached_property
     def _typical(self) -> pd.DataFrame:
         """One row, which fills in the columns that do not matter to a step."""
-        used = self._unnamed_in(terms_of(self.design, self.factors))
+        used = self._unnamed_in(self._all_terms)
         table = self.design.table[used]
         row = table.iloc[:1].reset_index(drop=True)
         row.attrs = {}
@@ -145,8 +189,11 @@ class Averaging:
     def _crossed(self, cells: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         """Every row under every cell."""
         cell, row = np.divmod(np.arange(len(cells) * len(rows)), len(rows))
+        return self._paired(cells.iloc[cell], rows.iloc[row])
+
+    def _paired(self, cells: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         rest = self._typical.drop(columns=[*cells.columns, *rows.columns], errors="ignore")
-        parts = [cells.iloc[cell], rows.iloc[row], rest.iloc[np.zeros_like(row)]]
+        parts = [cells, rows, rest.iloc[np.zeros(len(rows), dtype=int)]]
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 

@@ -1,4 +1,4 @@
-"""Coefficients in standard deviations, so that those of different units can be compared."""
+"""Coefficients as sizes that readers can judge: in standard deviations, or as ratios."""
 
 from typing import TYPE_CHECKING
 
@@ -35,9 +35,9 @@ def standardised(posterior: "Posterior", interval: Interval) -> Answer:
         if term.factors
     }
     sizes = np.array([np.prod(list(unit.values())) for unit in units.values()])
-    rescaling = (
-        np.eye(len(design.terms))[list(units)] * sizes[:, None] / design.response.std(ddof=1)
-    )
+    link = posterior.regression.family.link
+    response_sd = 1 if link else design.response.std(ddof=1)
+    rescaling = np.eye(len(design.terms))[list(units)] * sizes[:, None] / response_sd
     table = Answer(posterior.linear(Lines.of_coefficients(rescaling)).summary(interval))
     table["per"] = [
         " × ".join(f"sd({part})" for part in unit) or "level" for unit in units.values()
@@ -49,8 +49,27 @@ def standardised(posterior: "Posterior", interval: Interval) -> Answer:
             "Nothing is centred, so a part of an interaction has its effect where the other "
             "parts are 0, or at their reference levels."
         )
-    title = f"Coefficients in sds of {design.response_name} ({interval.in_words} intervals)"
+    unit = f"on the {link.name} scale" if link else f"in sds of {design.response_name}"
+    title = f"Coefficients {unit} ({interval.in_words} intervals)"
     table.attrs = {"title": title, "notes": notes}
+    return table
+
+
+def ratios(posterior: "Posterior", interval: Interval) -> Answer:
+    """Only quantiles, since a ratio's mean need not exist."""
+    link, prior = posterior.regression.family.link, posterior.prior
+    if link is None or link.ratio is None:
+        raise InputError("Odds and rate ratios need a family with a `logit` or a `log` link.")
+    slopes = [at for at, one in enumerate(prior.coefficients.parameters) if one.role == "slope"]
+    summary = posterior.summary(interval.probability, interval.kind).iloc[slopes]
+    with np.errstate(over="ignore"):
+        table = Answer(np.exp(summary[["lower", "median", "upper"]]))
+    table.index = pd.Index([prior.terms[at] for at in slopes], name="term")
+    title = f"{link.ratio.capitalize()}s ({interval.in_words} intervals)"
+    table.attrs = {
+        "title": title,
+        "notes": ["Each is for one unit, or against the reference level."],
+    }
     return table
 
 

@@ -1,6 +1,6 @@
 """What a question asks for, as lines. This needs the design alone, so it can precede any fit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,8 @@ class Quantities:
     hypothesis: Hypothesis | None = None
     unseen: Array | None = None
     """A mask of the cells whose level of a grouping factor has no rows."""
+    linked: Averaging | None = None
+    """Gives the cells' values, if they are not the lines but go through a link."""
 
 
 def validate(regression: Regression, question: Question) -> None:
@@ -56,7 +58,7 @@ def quantities_of(regression: Regression, question: Question) -> Quantities:
     if question.scale == "sigma" and regression.design.spread:
         raise InputError("`scale: sigma` needs one sigma for all rows, so cannot go with `spread`.")
     if question.hypothesis is None:
-        return _on_a_grid(regression.design, question)
+        return _on_a_grid(regression, question)
     claim = Hypothesis.parse(question.hypothesis, regression.prior)
     labels = pd.DataFrame({"hypothesis": [question.hypothesis]})
     side = "the left side minus the right" if claim.rearranged else "the side with the coefficients"
@@ -64,11 +66,12 @@ def quantities_of(regression: Regression, question: Question) -> Quantities:
     return Quantities("Hypothesis", labels, claim.line, _each(1), notes, hypothesis=claim)
 
 
-def _on_a_grid(design: Design, question: Question) -> Quantities:
+def _on_a_grid(regression: Regression, question: Question) -> Quantities:
+    design, link = regression.design, regression.family.link
     compared = [column_named(design, name) for name in question.contrasts or []]
     values = _named_values(design, question)
     values = {name: values[name] for name in sorted(values, key=compared.__contains__)}
-    cells, response = combinations(values), design.response_name
+    cells, response = combinations(values), _subject(regression, question)
     labels, shares, derivative = cells, _each(len(cells)), None
     title, named = f"Means of {response}", _named_factors(design, question)
     if compared:
@@ -79,15 +82,31 @@ def _on_a_grid(design: Design, question: Question) -> Quantities:
         unit = "day" if design.table[derivative.name].dtype.kind == "M" else "unit"
         title = f"Change in {response} for one {unit} of {derivative.name}"
     averaging = Averaging(design, cells, question.over, named, derivative)
+    lines, linked = averaging.lines(), None
+    if link and question.scale == "response":
+        averaging = linked = replace(averaging, link=link)
+        _ = linked.every_row  # a question past the limit is refused before any fit
     notes, unseen = [_account(averaging)], np.zeros(len(cells), dtype=bool)
     for term in design.groupings:
         if set(term.factors) <= set(named):
             unseen |= term.codes_of(cells) == UNSEEN
         else:
-            notes.append(f"This is about the population of '{term.name}': no level has its effect.")
+            about = "the typical level" if link else "the population"
+            notes.append(f"This is about {about} of '{term.name}': no level has its effect.")
     return Quantities(
-        title, labels, averaging.lines(), shares, notes, averaging.others, unseen=unseen
+        title, labels, lines, shares, notes, averaging.others, unseen=unseen, linked=linked
     )
+
+
+def _subject(regression: Regression, question: Question) -> str:
+    design, link = regression.design, regression.family.link
+    subject = design.response_name
+    if regression.family.outcome == "proportion":
+        subject = f"the chance that {subject} is {design.success}"
+        subject = (
+            subject if design.success else f"the chance of {design.response_name} in one trial"
+        )
+    return f"the {link.name} of {subject}" if link and question.scale == "link" else subject
 
 
 def _named_factors(design: Design, question: Question) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
+from veribayes.regression.rows import distinct_rows
 
 _ATTEMPTS = 12
 _MOST_CANCELLING = 100  # shares whose sizes add up to more would magnify rounding error
@@ -23,13 +24,7 @@ class Rows:
     @classmethod
     def distinct(cls, table: pd.DataFrame) -> "Rows":
         """Each distinct row once, with its share of all the rows."""
-        codes = np.zeros(len(table), dtype=np.int64)
-        for _, values in table.items():
-            own, found = pd.factorize(values)
-            codes = pd.factorize(codes * len(found) + own)[0]
-            if codes[-1] == len(table) - 1:
-                break  # every row is already told from the others
-        _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+        first, counts = distinct_rows([values for _, values in table.items()], len(table))
         rows = table.iloc[first].reset_index(drop=True)
         rows.attrs = {}
         return cls(rows, counts / len(table))
@@ -44,6 +39,13 @@ class Rows:
         ]
         shares = np.concatenate([[1.0 - len(parts)], *(part.shares for part in parts)])
         return cls(pd.concat([typical, *tables], ignore_index=True), shares)
+
+    def crossed(self, other: "Rows") -> "Rows":
+        """Each of these rows with each of the other's."""
+        mine, theirs = np.divmod(np.arange(len(self) * len(other)), len(other))
+        parts = (self.table.iloc[mine], other.table.iloc[theirs])
+        table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+        return Rows(table, self.shares[mine] * other.shares[theirs])
 
     def matching(self, features: Array) -> "Rows":
         """A few of the rows, with shares that give each column of `features` the same average.

@@ -13,7 +13,7 @@ from veribayes.arrays import Array
 from veribayes.regression import small_matrices as small
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
-from veribayes.regression.system import System
+from veribayes.regression.system import Sums, System
 
 _VALUES_AT_ONCE = 300_000
 
@@ -25,15 +25,20 @@ class Conditional:
     Small matrices have an entry for each (point, level).
     """
 
-    def __init__(self, system: System, free: Array) -> None:
+    def __init__(self, system: System, free: Array, sums: Sums | None = None) -> None:
+        """`sums` stand in for the rows of a model that is not normal."""
         self.system, prior = system, system.prior
-        self.free = np.pad(free, ((0, 0), (len(prior.terms), 0)))
-        self.scales = Draws(prior, prior.constrain(self.free))
-        spread = self.scales["spread"] if prior.spread else None
-        self.sums = system.sums(spread, self.scales["rho"] if system.design.series else None)
-        self.sigma = self.scales["sigma"] * (
-            np.exp(spread @ prior.spread.centres) if prior.spread else 1
+        self.free, self.scales = (
+            np.pad(free, ((0, 0), (len(prior.terms), 0))),
+            scales_at(system, free),
         )
+        spread = self.scales["spread"] if prior.spread else None
+        self.sums = sums or system.sums(
+            spread, self.scales["rho"] if system.design.series else None
+        )
+        self.sigma = np.ones(len(free)) if sums else self.scales["sigma"]
+        if prior.spread:
+            self.sigma = self.sigma * np.exp(spread @ prior.spread.centres)
         self.roots = [
             b.centred_root(self.free[:, prior.places[b.name][1]]) for b in prior.covariances
         ]
@@ -206,10 +211,21 @@ def cost(system: System) -> float:
     return float(2e-6 + columns**3 / 5e10 + columns**2 / 1e8 + by_level + by_row * system.shaped)
 
 
+def scales_at(system: System, free: Array) -> Draws:
+    """With coefficients of 0."""
+    prior = system.prior
+    return Draws(prior, prior.constrain(np.pad(free, ((0, 0), (len(prior.terms), 0)))))
+
+
+def points_at_once(system: System) -> int:
+    """Few enough that memory does not grow with their number."""
+    rows = system.size + system.levels * system.width
+    rows += len(system.design) * (system.shaped or not system.is_gaussian)
+    return max(_VALUES_AT_ONCE // (rows * (system.size + system.width)), 1)
+
+
 def in_batches(system: System, free: Array) -> Iterator[tuple[slice, Conditional]]:
-    """A few points at a time, so that memory does not grow with their number."""
-    rows = system.size + system.levels * system.width + len(system.design) * system.shaped
-    for some in blocks(len(free), max(_VALUES_AT_ONCE // (rows * (system.size + system.width)), 1)):
+    for some in blocks(len(free), points_at_once(system)):
         yield some, Conditional(system, free[some])
 
 

@@ -148,8 +148,7 @@ class GaussianPosterior(Reference):
 
     def whiten(self, draws: Draws) -> Whitened:
         """A costly model has only every so many draws whitened."""
-        kept = draws.by_chain(np.arange(len(draws)))[:, :: -(-len(draws) // self._affordable)]
-        draws = draws.take(kept.ravel(), draws.chains) if kept.size < len(draws) else draws
+        draws = draws.thinned(self._affordable)
         free = self.prior.unconstrain(draws.columns)[:, self._size :]
         count, system = free.shape[1], self.system
         scores = np.empty((len(draws), count + system.size + system.levels * system.width))

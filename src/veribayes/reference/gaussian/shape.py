@@ -9,21 +9,21 @@ from veribayes.reference.curvature import LogDensity
 from veribayes.reference.importance import adapt, smooth_quantiles, weigh
 from veribayes.reference.proposal import Basin, Component, Proposal
 
-_ROUGH_POINTS, _FINE_POINTS = 1024, 4096
+_FINE_POINTS = 4096
 _GRID = np.linspace(-3.75, 3.75, 61)
 _BANDWIDTH = 0.35  # in normal scores
 _USEFUL_SHARE = 0.1
 
 
-def shape_of(target: LogDensity, start: Proposal, fine: bool) -> tuple[Array, Array, Array]:
+def shape_of(
+    target: LogDensity, start: Proposal, count: int, fine: bool
+) -> tuple[Array, Array, Array]:
     """Normal scores, each scale's quantiles at them, and the correlation of the scales' scores.
 
     A long tail often ends at the prior's wall, where NUTS diverges unless its steps shorten. A
     cubic misses that bend, so a `fine` shape follows points that are spread wider on purpose.
     """
-    rough = scores, quantiles, correlation = smooth_quantiles(
-        adapt(target, start, _ROUGH_POINTS)[1]
-    )
+    rough = scores, quantiles, correlation = smooth_quantiles(adapt(target, start, count)[1])
     if not fine:
         return rough
     size = len(correlation)

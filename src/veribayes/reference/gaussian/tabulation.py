@@ -1,5 +1,6 @@
 """How the coefficients and effects move with the scales, fitted for the sampler to steer by."""
 
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -8,20 +9,24 @@ from scipy import sparse
 from veribayes.arrays import Array
 from veribayes.posterior.guide import Table
 from veribayes.reference.charts import NormalScores
-from veribayes.reference.gaussian.conditional import Conditional, in_batches
+from veribayes.reference.gaussian.conditional import Conditional
 from veribayes.regression.system import System
 
 _STRETCH = 1.4  # the table reaches further than the posterior does
 _FEW_SCALES = 6
 
 
-def tabulate(system: System, chart: NormalScores, correlation: Array, costly: bool) -> Table:
+type Batches = Callable[[Array], Iterator[tuple[slice, Conditional]]]
+
+
+def tabulate(batches: Batches, chart: NormalScores, correlation: Array, costly: bool) -> Table:
     """A costly model gets few points, and straight lines through them."""
     random, size = np.random.default_rng(0), len(correlation)
     scores = random.standard_normal((6 * (size + 1) if costly else 300 + 10 * size**2, size))
     free = chart.to_free(np.clip(_STRETCH * scores @ np.linalg.cholesky(correlation).T, -5, 5))
-    middle = Conditional(system, chart.to_free(np.zeros((1, size))))
-    elsewhere = Conditional(system, chart.to_free(np.sin(np.arange(1.0, size + 1) * 2.4)[None]))
+    middle = next(batches(chart.to_free(np.zeros((1, size)))))[1]
+    elsewhere = next(batches(chart.to_free(np.sin(np.arange(1.0, size + 1) * 2.4)[None])))[1]
+    system = middle.system
     # Axes that are independent at two points of the scales are nearly so at the others.
     turned = middle.covariance_root[0].T @ elsewhere.precision_root[0]
     basis = middle.covariance_root[0] @ np.linalg.eigh(turned @ turned.T)[1]
@@ -30,7 +35,7 @@ def tabulate(system: System, chart: NormalScores, correlation: Array, costly: bo
     means, precisions = np.empty((2, len(free), system.size))
     noise = np.empty(len(free))
     with np.errstate(all="ignore"):
-        for some, batch in in_batches(system, free):
+        for some, batch in batches(free):
             means[some] = batch.mean @ inverse.T
             precisions[some] = ((basis.T @ batch.precision_root) ** 2).sum(axis=2)
             noise[some] = (

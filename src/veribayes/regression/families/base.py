@@ -1,7 +1,7 @@
 """What every family answers."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Protocol
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from veribayes.arrays import Array
 from veribayes.config.likelihood import Likelihood
 from veribayes.config.priors import Auto, PriorSpec
 from veribayes.regression.auto_priors import AutoPriors
+from veribayes.regression.design import Design
+from veribayes.regression.families.links import Link
 from veribayes.regression.parameters import Block, Scale
 
 
@@ -24,8 +26,12 @@ class Family(ABC):
     title: ClassVar[str]
     """Completes "a regression with ..."."""
     distribution: ClassVar[str]
-    arguments: ClassVar[tuple[str, ...]]
+    arguments: tuple[str, ...]
     """The distribution's arguments, as symbols."""
+    outcome: ClassVar[Literal["number", "proportion", "count"]] = "number"
+    """What kind of thing the response is. A yes or no is a proportion."""
+    link: Link | None = None
+    """None if the line is itself the response's centre."""
     single_mode: ClassVar[bool] = True
     """Whether the log density is concave in the line, so that one climb finds the posterior."""
 
@@ -46,7 +52,7 @@ class Family(ABC):
         """The log density's slope in the line, and a positive curvature for a Newton step."""
 
     @abstractmethod
-    def quantile(self, level: Array, line: Array, own: Values, weights: Array) -> Array: ...
+    def cdf(self, response: Array, line: Array, own: Values, weights: Array) -> Array: ...
 
     @abstractmethod
     def variance(self, line: Array, own: Values, weights: Array) -> Array:
@@ -62,8 +68,45 @@ class Family(ABC):
         """The least power k in P(response > y) ∝ y^-k that the family's parameters allow."""
         return np.inf
 
+    def log_kernel(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
+        """The log density without its `log_constant`, for when only the line changes."""
+        return self.log_density(response, line, own, weights)
 
-def noise_scale(prior: PriorSpec, auto: AutoPriors) -> Scale:
-    """Sigma, for the families that add noise to the line."""
-    chosen = auto.sigma() if isinstance(prior.sigma, Auto) else prior.sigma
-    return Scale("sigma", "σ", "noise", chosen)
+    def log_constant(self, response: Array, own: Values, weights: Array) -> Array:
+        return np.zeros_like(response)
+
+    def mean(self, line: Array, weights: Array) -> Array:
+        return line
+
+    def rough_line(self, response: Array, weights: Array) -> Array:
+        """A line that each row alone would suggest."""
+        return response
+
+    def line_unit(self, own: Values, weights: Array) -> Array | float:
+        """About the least change in a row's line over which its log density can bend sharply."""
+        return 1.0
+
+    def typical_line(self, design: Design) -> float | None:
+        """The centre of `auto` priors, if they do not take their scale from the response."""
+        return None
+
+    def linearised(self, design: Design) -> Design:
+        """With a response that least squares can fit, for a start."""
+        return design
+
+    def check(self, design: Design) -> None:  # noqa: B027
+        """Raise an `InputError` for a response that this family cannot have."""
+
+
+class AddedNoise(Family):
+    """The response is the line plus noise, whose scale is sigma / sqrt(weight)."""
+
+    def blocks(self, prior: PriorSpec, auto: AutoPriors) -> tuple[Block, ...]:
+        chosen = auto.sigma() if isinstance(prior.sigma, Auto) else prior.sigma
+        return (Scale("sigma", "σ", "noise", chosen),)
+
+    def line_unit(self, own: Values, weights: Array) -> Array:
+        return np.asarray(own["sigma"] / np.sqrt(weights))
+
+    @abstractmethod
+    def quantile(self, level: Array, line: Array, own: Values, weights: Array) -> Array: ...

@@ -4,19 +4,13 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.config.priors import PriorSpec
-from veribayes.regression.auto_priors import AutoPriors
-from veribayes.regression.families.base import Family, Values, noise_scale
-from veribayes.regression.parameters import Block
+from veribayes.regression.families.base import AddedNoise, Values
 
 
-class NormalNoise(Family):
+class NormalNoise(AddedNoise):
     title = "normal noise"
     distribution = "Normal"
     arguments = ("μ", "σ")
-
-    def blocks(self, prior: PriorSpec, auto: AutoPriors) -> tuple[Block, ...]:
-        return (noise_scale(prior, auto),)
 
     def log_density(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
         squares = ((response - line) / own["sigma"]) ** 2 * weights
@@ -27,6 +21,9 @@ class NormalNoise(Family):
     ) -> tuple[Array, Array]:
         precision = np.broadcast_to(weights / own["sigma"] ** 2, line.shape)
         return precision * (response - line), precision
+
+    def cdf(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
+        return np.asarray(special.ndtr((response - line) / self.line_unit(own, weights)))
 
     def quantile(self, level: Array, line: Array, own: Values, weights: Array) -> Array:
         return np.asarray(line + own["sigma"] * special.ndtri(level) / np.sqrt(weights))

@@ -6,7 +6,7 @@ from scipy import special
 from veribayes.arrays import Array
 from veribayes.config.priors import Known, PriorSpec
 from veribayes.regression.auto_priors import AutoPriors
-from veribayes.regression.families.base import Family, Values, noise_scale
+from veribayes.regression.families.base import AddedNoise, Values
 from veribayes.regression.parameters import Block, Scale
 from veribayes.regression.scale_priors import Gamma
 
@@ -14,7 +14,7 @@ from veribayes.regression.scale_priors import Gamma
 NU_PRIOR = Gamma(shape=2, rate=0.1, floor=0.5)
 
 
-class StudentNoise(Family):
+class StudentNoise(AddedNoise):
     title = "Student-t noise"
     distribution = "StudentT"
     arguments = ("ν", "μ", "σ")
@@ -22,7 +22,7 @@ class StudentNoise(Family):
 
     def blocks(self, prior: PriorSpec, auto: AutoPriors) -> tuple[Block, ...]:
         nu = Known(value=self.settings.nu) if self.settings.nu else NU_PRIOR
-        return noise_scale(prior, auto), Scale("nu", "ν", "shape", nu)
+        return *super().blocks(prior, auto), Scale("nu", "ν", "shape", nu)
 
     def log_density(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
         # Importance sampling spends most of its time here, so the large array is reused.
@@ -41,6 +41,10 @@ class StudentNoise(Family):
         residual = response - line
         precision = (own["nu"] + 1) / (own["nu"] * own["sigma"] ** 2 / weights + residual**2)
         return precision * residual, precision
+
+    def cdf(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
+        noise = (response - line) / self.line_unit(own, weights)
+        return np.asarray(special.stdtr(own["nu"], noise))
 
     def quantile(self, level: Array, line: Array, own: Values, weights: Array) -> Array:
         noise = own["sigma"] * special.stdtrit(own["nu"], level)

@@ -78,7 +78,7 @@ SPELLINGS = {
     **dict.fromkeys(("ifelse", "if_else", "where"), "np.where(x > 0, a, b)"),
     "as.numeric": "x",
     "c": "a list, such as [1, 2]",
-    "cbind": "one response",
+    "cbind": "one response, and for successes out of trials `family: binomial` with `trials`",
     "cut": "C(np.digitize(x, [10, 20]))",
     "interaction": "a:b",
     "is.na": "x.isna()",

@@ -8,6 +8,7 @@ from scipy import special
 from veribayes.arrays import Array
 from veribayes.posterior.base import Posterior
 from veribayes.regression.draws import Draws
+from veribayes.regression.families import AddedNoise
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 from veribayes.regression.series import carried
@@ -46,10 +47,13 @@ def residuals(posterior: Posterior, typical: Draws) -> dict[str, Any]:
     reach = special.ndtri(0.5 / len(scores))
     ranks = np.unique((special.ndtr(np.linspace(reach, -reach, 600)) * len(scores)).astype(int))
     levels = (ranks + 0.5) / len(scores)
+    expected = special.ndtri(levels)
+    if isinstance(regression.family, AddedNoise):
+        expected = regression.family.quantile(levels, np.zeros(1), typical, np.ones(1)) / sigma
     return {
         "fitted": table["fitted"].to_numpy()[shown],
         "residual": scores[shown],
-        "expected": regression.family.quantile(levels, np.zeros(1), typical, np.ones(1)) / sigma,
+        "expected": expected,
         "ordered": np.sort(scores)[ranks],
         "unit": "its sd" if design.spread or design.series else "σ",
     }
