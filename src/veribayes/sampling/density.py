@@ -18,6 +18,7 @@ import numpy as np
 from filelock import FileLock
 from numba import types
 
+from veribayes.arrays import Array
 from veribayes.regression import small_matrices
 from veribayes.sampling.packing import unpacking
 from veribayes.sampling.problem import Problem, Structure
@@ -44,17 +45,17 @@ def density_function(problem: Problem) -> Any:
     if problem.structure not in _loaded:
         with compile_lock():
             try:
-                _loaded[problem.structure] = _load(_key(problem))
+                _loaded[problem.structure] = _load(_key(problem.structure))
             except _NotCompiledError:
                 _compile_elsewhere(problem)
-                _loaded[problem.structure] = _load(_key(problem))
+                _loaded[problem.structure] = _load(_key(problem.structure))
     return _loaded[problem.structure]
 
 
-def add_to_cache(problem: Problem, graph: Any) -> None:
+def add_to_cache(structure: Structure, numbers: dict[str, Array], graph: Any) -> None:
     """`graph` is a numba function from a position and the numbers to the density and gradient."""
-    _graphs[_key(problem)] = unpacking(graph, problem.numbers.values())
-    _load(_key(problem))
+    _graphs[_key(structure)] = unpacking(graph, numbers.values())
+    _load(_key(structure))
 
 
 @cache
@@ -91,10 +92,9 @@ def _compile_elsewhere(problem: Problem) -> None:
     # Caching each node takes longer than compiling it again would.
     flags = "floatX=float64,numba__fastmath=False,numba__cache=False"
     environment["PYTENSOR_FLAGS"] = f'base_compiledir="{pytensor_folder()}",{flags}'
+    task = pickle.dumps((problem.structure, problem.numbers))
     command = [sys.executable, "-P", "-c", _COMPILER]
-    done = subprocess.run(
-        command, input=pickle.dumps(problem), env=environment, capture_output=True
-    )
+    done = subprocess.run(command, input=task, env=environment, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"The model did not compile:\n{done.stderr.decode(errors='replace')}")
 
@@ -128,8 +128,8 @@ def _compile_graph(key: Any, position: Any, packed: Any) -> Any:
     return _graphs[key.literal_value]
 
 
-def _key(problem: Problem) -> str:
-    return hashlib.sha256(f"{problem.structure}{_build()}".encode()).hexdigest()[:16]
+def _key(structure: Structure) -> str:
+    return hashlib.sha256(f"{structure}{_build()}".encode()).hexdigest()[:16]
 
 
 @cache

@@ -1,6 +1,6 @@
 """A C function gets its data through one pointer, so a problem's arrays travel in one vector.
 
-First comes the vector's length, then each array's start, stop and number of columns.
+First comes the vector's length, then each array's start, rows and columns.
 """
 
 from collections.abc import Collection
@@ -15,7 +15,8 @@ from veribayes.arrays import Array
 def pack(arrays: Collection[Array]) -> Array:
     header, stop = [], 1 + 3 * len(arrays)
     for array in arrays:
-        header += [stop, stop := stop + array.size, np.atleast_1d(array).shape[-1]]
+        header += [stop, *np.atleast_2d(array).shape]
+        stop += array.size
     return np.concatenate([[stop], header, *map(np.ravel, arrays)])
 
 
@@ -38,7 +39,8 @@ def unpacking(function: Any, arrays: Collection[Array]) -> Any:
 
 @numba.njit
 def _vector(packed: Array, index: int) -> Array:
-    return packed[int(packed[1 + 3 * index]) : int(packed[2 + 3 * index])]
+    start = int(packed[1 + 3 * index])
+    return packed[start : start + int(packed[2 + 3 * index] * packed[3 + 3 * index])]
 
 
 @numba.njit
@@ -48,5 +50,4 @@ def _scalar(packed: Array, index: int) -> Array:
 
 @numba.njit
 def _matrix(packed: Array, index: int) -> Array:
-    values, columns = _vector(packed, index), int(packed[3 + 3 * index])
-    return values.reshape((values.size // columns, columns))
+    return _vector(packed, index).reshape((int(packed[2 + 3 * index]), int(packed[3 + 3 * index])))
