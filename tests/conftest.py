@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
-from projects import PRIOR, Project, factorial_project, small_project
+from projects import PRIOR, Project, factorial_project, mixed_project, small_project
 from support import FLAT, JEFFREYS, prior, random_table
 
 NAMES = ["<script>", "$a_b$", "50% & up", "=1+1", "体重", "sigma", "dose (mg/kg)"]
@@ -45,6 +45,11 @@ def factorial(once):
 
 
 @pytest.fixture(scope="session")
+def mixed(once):
+    return once("mixed", mixed_project, succeeds=False)
+
+
+@pytest.fixture(scope="session")
 def awkward(once):
     """Hostile and long names, many terms, improper priors, and a sampler that fails."""
 
@@ -65,7 +70,7 @@ def awkward(once):
                     "check": {"slopes": "<script>", "by": "g"},
                 }
             }
-            | {"description": "<img src=x onerror=alert(1)>"},
+            | {"description": "<img src=x onerror=alert(1)>\a"},
             "日本語": {
                 "data": "odd",
                 "formula": "`$a_b$` ~ g",
@@ -86,6 +91,7 @@ def awkward(once):
         }
         datasets = {"odd": {"path": "odd.csv"}, "wide": {"path": "wide.parquet"}}
         config = {"title": "</title><b>R&D</b>", "datasets": datasets, "analyses": analyses}
+        config["report"] = {"formats": ["docx"]}
         project = Project(folder, config | {"interval": {"probability": 0.9, "kind": "hdi"}})
         table.to_csv(folder / "odd.csv", index=False)
         random_table(0, 200, 58)[1].to_parquet(folder / "wide.parquet")

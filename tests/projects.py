@@ -7,8 +7,9 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
-from support import ROOT, half_normal, normal, prior, random_table
+from support import ROOT, half_normal, known, normal, prior, random_table
 
 from veribayes.config.project import read_config
 
@@ -96,6 +97,44 @@ def factorial_project(folder):
     config = read_config(ROOT / "config/examples/factorial.yaml")
     config["datasets"]["seedlings"]["path"] = str(SEEDLINGS)
     return Project(folder, config)
+
+
+def mixed_project(folder):
+    """Every verdict, a model warning, predictions, categories, groups and a logistic model."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"arm": ["placebo", "drug"] * 60, "age": random.uniform(20, 70, 120)})
+    table["clinic"], table["nurse"] = np.repeat(range(12), 10), random.integers(10, size=120)
+    line = 0.1 * (table["age"] - 45) - 2 * (table["arm"] == "drug")
+    table["pain"] = 5 + line + random.normal(size=12)[table["clinic"]] + random.normal(size=120)
+    table["relapse"] = np.where(line + 1 + random.logistic(size=120) > 0, "yes", "no")
+    table["weight"] = np.where(table.index == 3, np.nan, random.normal(70, 10, 120))
+    quiet = {"data": "trial", "sensitivity": False, "figures": []}
+    logistic = quiet | {"likelihood": {"family": "bernoulli", "success": "yes"}}
+    stepwise = quiet | {"rows": [9, 4, 0, 1, 2, 3], "sampler": False, "sequential": True}
+    stepwise["prior"] = prior(normal(10), known(2))
+    analyses = {
+        "relapse": logistic
+        | {"formula": "relapse ~ arm + age", "predict": "trial", "figures": ["fit"]},
+        "crossed": logistic | {"formula": "relapse ~ age + (1 | clinic) + (1 | nurse)"},
+        "clinics": quiet
+        | {"formula": "pain ~ arm + age + (1 | clinic)", "sampler": False, "figures": ["groups"]},
+        "short": quiet | {"formula": "pain ~ arm + age", "sampler": {"draws": 75}},
+        "hasty": quiet
+        | {"formula": "pain ~ arm + weight", "missing": "drop", "figures": ["trace"]}
+        | {"sampler": {"draws": 10, "tune": 10, "target_accept": 0.01}},
+        "level": stepwise | {"formula": "pain ~ 1"},
+        "line": stepwise | {"formula": "pain ~ age", "sensitivity": True},
+    }
+    config = {
+        "datasets": {"trial": {"path": "trial.csv"}},
+        "analyses": analyses,
+        "comparisons": {"pooling": ["short", "clinics"]},
+        "figures": {"labels": {"age": "Age (years)", "arm": "Treatment", "pain": "Pain score"}},
+        "report": {"formats": ["html", "docx"], "side_by_side": {"both": ["short", "relapse"]}},
+    }
+    project = Project(folder, config)
+    table.to_csv(folder / "trial.csv", index=False)
+    return project
 
 
 def wait_for(condition, seconds=240):

@@ -34,6 +34,15 @@ class Figures(Section):
     """Axis labels by column or parameter, such as `{sepal_width: Sepal width (cm)}`."""
 
 
+class Report(Section):
+    """What is written beside the page. Changing this refits nothing."""
+
+    formats: Annotated[list[Literal["html", "docx"]], Field(min_length=1)] = ["html"]
+    """`docx` also writes `report.docx`, for Word. The page is always written."""
+    side_by_side: dict[Name, Annotated[list[str], Field(min_length=2)]] = {}
+    """Lists of analyses, by name, to set in one table. Each comparison has such a table anyway."""
+
+
 class Project(Section):
     """A veribayes project."""
 
@@ -55,6 +64,8 @@ class Project(Section):
     """Sweeps and calibrations, by name."""
     figures: Figures = Figures()
     """How figures look."""
+    report: Report = Report()
+    """A Word file, and tables of several models."""
 
     def seed_for(self, name: str) -> int:
         """A seed that adding, removing or reordering other entries cannot change."""
@@ -74,10 +85,13 @@ class Project(Section):
             _distinct(f"analyses.{name}.questions", list(analysis.questions))
             if analysis.predict is not None:
                 _refers(f"analyses.{name}.predict", analysis.predict, self.datasets)
-        for name, members in self.comparisons.items():
-            _distinct(f"comparisons.{name}", members)
-            for member in members:
-                self._check_single(f"comparisons.{name}", member)
+        _distinct("report.side_by_side", list(self.report.side_by_side))
+        lists = {"comparisons": self.comparisons, "report.side_by_side": self.report.side_by_side}
+        for key, named in lists.items():
+            for name, members in named.items():
+                _distinct(f"{key}.{name}", members)
+                for member in members:
+                    self._check_single(f"{key}.{name}", member)
         for name, study in self.studies.items():
             if study.sweep:
                 self._check_sweep(f"studies.{name}.sweep", study.sweep)

@@ -21,9 +21,10 @@ def wording(design: Design) -> dict[str, dict[str, Any]]:
         record["parts"] |= _parts(encoder)
         references = encoder.reference_levels
         for factor, levels in encoder.coding.levels.items():
-            record["levels"][_subject(factor)] = list(map(str, levels))
-            if factor.name in references:
-                record["references"][_subject(factor)] = references[factor.name]
+            record["levels"][_subject(factor)] = list(map(_text, levels))
+            for level in levels:
+                if str(level) == references.get(factor.name):
+                    record["references"][_subject(factor)] = _text(level)
     return record
 
 
@@ -43,10 +44,15 @@ def _parts(encoder: Encoder) -> dict[str, list[Part]]:
 
 def _part(factor: Expression, text: str, levels: list[Any]) -> Part:
     field = text[len(factor.name) + 1 : -1]
-    for level in (field.removeprefix("T."), field):
-        if level in map(str, levels):
-            return _subject(factor), level
+    for level in levels:
+        if field in (f"T.{level}", str(level)):
+            return _subject(factor), _text(level)
     return (_subject(factor) if factor.is_column and not field else text), None
+
+
+def _text(level: object) -> str:
+    """2 for 2.0, as in the answers to questions."""
+    return f"{level:.12g}" if isinstance(level, float) else str(level)
 
 
 def _subject(factor: Expression) -> str:

@@ -1,36 +1,27 @@
-"""The whole report: as a page, as tables, and as text for a terminal."""
+"""What the whole report holds, whether it becomes a page, a Word file or text."""
 
-import io
-import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import jinja2
-import pandas as pd
-from markupsafe import Markup, escape
-from ruamel.yaml import YAML
-
 from veribayes.config.project import Project
-from veribayes.report import tables
-from veribayes.report.digits import rounded
+from veribayes.errors import listing
 from veribayes.report.formats import Table
 from veribayes.report.methods import methods
-from veribayes.report.sections import Section
+from veribayes.report.sections import Section, side_by_side
+from veribayes.report.tables import estimate_cells
+from veribayes.report.tally import totals
 from veribayes.storage import layout
 
-_ROWS_IN_TERMINAL = 40
-
-
-def _prose(text: str) -> Markup:
-    """A message as HTML, with what it quotes in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
-
-
-def _plain(table: Table) -> str:
-    cells = pd.DataFrame(table.rows, columns=[heading.strip() for heading in table.headings])
-    with pd.option_context("display.unicode.east_asian_width", True):
-        return cells.to_string(max_rows=_ROWS_IN_TERMINAL, index=False, col_space=8)
+_ALERTS = {
+    "fail": ("The check failed for {}.", "Do not rely on those MCMC draws."),
+    "warn": ("The check has doubts about {}.", "Read its message before you use those draws."),
+    "unverified": (
+        "Unverified: {}.",
+        "The diagnostics are clean, but there was no independent answer to hold the draws to.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -40,13 +31,43 @@ class Document:
     """`versions`, `seeds`, `datasets` and the resolved `config`."""
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return [Section(self.project, name) for name in layout.sections(self.project)]
+    def sections(self) -> dict[str, Section]:
+        found: dict[str, Section] = {}
+        for name in layout.sections(self.project):
+            found[name] = Section(self.project, name, found)
+        return found
 
     @cached_property
     def judged(self) -> list[Section]:
         """The sections that have a verdict, failures first."""
-        return sorted(filter(lambda one: one.verdict, self.sections), key=lambda one: one.urgency)
+        judged = (one for one in self.sections.values() if one.verdict)
+        return sorted(judged, key=lambda one: one.urgency)
+
+    @property
+    def comparisons(self) -> list[Section]:
+        return [self.sections[name] for name in self.project.comparisons]
+
+    @property
+    def tally(self) -> str:
+        verdicts = Counter(one.verdict for one in self.judged if one.check)
+        return totals(verdicts, sum(len(one.warnings) for one in self.judged))
+
+    @property
+    def alerts(self) -> list[tuple[str, str, str]]:
+        """For each verdict but `pass` that occurs: itself, who has it, and what to do."""
+        return [
+            (verdict, who.format(listing(names, len(names))), advice)
+            for verdict, (who, advice) in _ALERTS.items()
+            if (names := [one.name for one in self.judged if one.verdict == verdict])
+        ]
+
+    @cached_property
+    def side_by_side(self) -> dict[str, Table]:
+        """Those that the config's `report` asks for."""
+        return {
+            name: side_by_side([self.sections[one] for one in analyses])
+            for name, analyses in self.project.report.side_by_side.items()
+        }
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -54,82 +75,31 @@ class Document:
         overview = [
             (one.name, one.verdict, len(one.warnings), *estimate)
             for one in self.judged
-            for estimate in one.main_estimates or [("", "", "")]
+            for estimate in _estimates(one) or [("", "", "")]
         ]
         datasets = [
             (name, record["source"], record["rows"], record["sha256"])
             for name, record in self.provenance["datasets"].items()
         ]
+        headings = ["Name", "Verdict", "Warnings", "Parameter", "Mean", "Interval"]
+        seeds, versions = (list(self.provenance[key].items()) for key in ("seeds", "versions"))
         return {
-            "overview": tables.words(
-                "Overview.",
-                ["Name", "Verdict", "Warnings", "Parameter", "Mean", "Interval"],
-                overview,
-            ),
-            "datasets": tables.words("Data.", ["Dataset", "Source", "Rows", "SHA-256"], datasets),
-            "seeds": tables.words(
-                "Seeds.", ["For", "Seed"], list(self.provenance["seeds"].items())
-            ),
-            "versions": tables.words(
-                "Software.", ["Package", "Version"], list(self.provenance["versions"].items())
-            ),
+            "overview": Table.of_words("Every estimate of every single fit.", headings, overview),
+            "datasets": Table.of_words("Data.", ["Dataset", "Source", "Rows", "SHA-256"], datasets),
+            "seeds": Table.of_words("Seeds.", ["For", "Seed"], seeds),
+            "versions": Table.of_words("Software.", ["Package", "Version"], versions),
+            **{layout.side_by_side(name): table for name, table in self.side_by_side.items()},
         }
 
     def methods(self, section: Section) -> str:
-        seed, versions = (
-            self.provenance["seeds"][f"analyses/{section.name}"],
-            self.provenance["versions"],
-        )
-        return methods(section.results, self.project.analyses[section.name], seed, versions)
+        analysis = self.project.analyses[section.name]
+        return methods(section.results, section.names, analysis, self.provenance)
 
-    def to_html(self) -> str:
-        pages = jinja2.Environment(
-            loader=jinja2.PackageLoader("veribayes.report"),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        pages.filters |= {"rounded": rounded, "count": "{:,}".format, "prose": _prose}
-        pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-        config, yaml = io.StringIO(), YAML(typ="safe")
-        yaml.representer.sort_base_mapping_type_on_output = False
-        yaml.dump(self.provenance["config"], config)
-        template = pages.get_template("report.html")
-        return template.render(document=self, project=self.project, config=config.getvalue())
 
-    def to_text(self) -> str:
-        blocks = []
-        for section in reversed(self.judged):  # a terminal shows the end, so failures come last
-            lines = [f"{section.name}: {section.verdict}"]
-            if section.kind == "analysis":
-                model, results = section.results.model, section.results
-                source = next(iter(results.summaries))
-                lines[0] += f"    {model['formula']}    {model['rows']['used']:,} rows"
-                shown = section.tables["estimates"].shown
-                columns = {
-                    key.partition("/")[2]: shown[key] for key in shown if key.startswith(source)
-                }
-                table = pd.DataFrame(columns, index=shown["Parameter"])
-                with pd.option_context("display.unicode.east_asian_width", True):
-                    lines.append(table.to_string(max_rows=_ROWS_IN_TERMINAL, col_space=8))
-            warnings = [f"Warning: {text}" for text in section.warnings]
-            if section.kind == "each":
-                lines[0] += f"    {self.project.analyses[section.name].formula}    {section.tally}"
-                lines.append(_plain(section.tables["each"]))
-                if rest := warnings[_ROWS_IN_TERMINAL:]:
-                    warnings[_ROWS_IN_TERMINAL:] = [f"The report has {len(rest):,} more warnings."]
-            for name, answer in section.tables.items():
-                if name.startswith("question-") or name in ("variance", "terms"):
-                    lines += [
-                        "",
-                        f"{name.removeprefix('question-')}: {answer.caption}",
-                        _plain(answer),
-                    ]
-            blocks.append(
-                "\n".join([lines[0], *section.check.get("messages", []), *lines[1:], *warnings])
-            )
-        blocks += [
-            f"{one.name}: {one.conclusions[0]}" for one in self.sections if one.kind == "comparison"
-        ]
-        return "\n\n".join(blocks) + "\n"
+def _estimates(section: Section) -> list[tuple[str, str, str]]:
+    """Each parameter's name, mean and interval, from the most precise source."""
+    if section.kind != "analysis":
+        return []
+    summary = section.results.best_summary
+    names, cells = section.names.parameters(summary.index), estimate_cells(summary)
+    return list(zip(names, cells["mean"], cells["interval"], strict=True))

@@ -1,76 +1,58 @@
-"""A table for the page, for LaTeX and for a spreadsheet. In each, text stays text."""
+"""A table for the page, for paper and for a spreadsheet. In each, text stays text."""
 
 import csv
 import re
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
-_LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
-    **{char: f"{{{char}}}" for char in "[]*"},  # after a line break they would be its options
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
-    '"': r'\texttt{"}', "'": r"\textquotesingle{}", "\n": " ", "\r": " ",
-    "σ": r"$\sigma$", "ν": r"$\nu$", "α": r"$\alpha$", "ξ": r"$\xi$", "∞": r"$\infty$",
-    "ρ": r"$\rho$", "β": r"$\beta$", "τ": r"$\tau$", "γ": r"$\gamma$", "≥": r"$\geq$",
-    "≤": r"$\leq$", "λ": r"$\lambda$", "μ": r"$\mu$", "±": r"$\pm$", "…": r"\ldots{}",
-    "−": "$-$", "×": r"$\times$", "²": "$^2$", "–": r"\textendash{}",
-}  # fmt: skip
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[str]
+    numeric: bool = True
+
+
+def words(heading: str, cells: Iterable[object]) -> Column:
+    return Column(heading, list(map(str, cells)), numeric=False)
 
 
 @dataclass(frozen=True)
 class Table:
-    """`shown` is for reading, and `data` holds the same at full precision."""
+    """`columns` are for reading, and `data` holds the same at full precision."""
 
     caption: str
-    shown: dict[str, list[str]]
-    """Cells by heading. "Group/Heading" puts a heading under a spanning one."""
+    columns: list[Column]
     data: pd.DataFrame
-    text_columns: int = 1
-    """How many columns, from the left, hold words and not numbers."""
-    grouped: bool = field(default=False, kw_only=True)
+    note: str = ""
+    """What a reader needs, to make sense of the cells."""
+    omitted: str = ""
+    """Which rows or columns are left out, and where they are. Every format repeats it."""
 
-    @property
-    def groups(self) -> list[tuple[str, int]]:
-        """Each spanning heading, and the number of columns under it."""
-        tops = (heading.rpartition("/")[0] for heading in self.shown if self.grouped)
-        return [(top, len(list(same))) for top, same in groupby(tops)]
-
-    @property
-    def headings(self) -> list[str]:
-        return [name.rpartition("/")[2] if self.grouped else name for name in self.shown]
+    @classmethod
+    def of_words(
+        cls, caption: str, headings: list[str], rows: Iterable[tuple[object, ...]]
+    ) -> "Table":
+        """A table that is the same to read and to store."""
+        data = pd.DataFrame(list(rows), columns=headings)
+        return cls(caption, [words(name, data[name]) for name in headings], data)
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*self.shown.values(), strict=True))
+        return list(zip(*(column.cells for column in self.columns), strict=True))
 
-    def to_latex(self) -> str:
-        """A booktabs tabular, to \\input into a table environment."""
-
-        def line(cells: list[str] | tuple[str, ...]) -> str:
-            return " & ".join(map(latex_text, cells)) + r" \\"
-
-        alignment = ("l" * self.text_columns).ljust(len(self.shown), "r")
-        lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        if self.groups:
-            spans, rules, first = [], "", 1
-            for top, width in self.groups:
-                spans.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_text(top)}}}")
-                rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if top else ""
-                first += width
-            lines += [" & ".join(spans) + r" \\", rules]
-        lines += [line(self.headings), r"\midrule", *map(line, self.rows)]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    @property
+    def footer(self) -> str:
+        return f"{self.note} {self.omitted}".strip()
 
     def to_csv(self) -> str:
-        safe = self.data.map(_inert).rename(columns=_inert)
+        data = self.data.reset_index(drop=True)
+        if self.omitted:
+            data = pd.concat([data, pd.Series([self.omitted], name="omitted")], axis=1)
+        safe = data.map(_inert).rename(columns=_inert)
         return safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-
-
-def latex_text(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
 
 
 def _inert(cell: object) -> object:

@@ -2,52 +2,50 @@
 
 import pandas as pd
 
-from veribayes.report.formats import Table
-from veribayes.report.tables import estimate_cells
+from veribayes.report.formats import Column, Table, words
+from veribayes.report.names import Names
+from veribayes.report.outcome import Outcome
+from veribayes.report.tables import summary_columns
 from veribayes.storage.results import Results
 
 _MOST_LEVELS = 30
 
 
-def variance(results: Results) -> Table:
+def variance(results: Results, names: Names) -> Table:
     model = results.model
     data = pd.DataFrame(model["variance_shares"])
-    data = data[data["upper"] > 1e-12]  # an intercept alone explains nothing
     counts = {one["name"]: f"{one['count']:,}" for one in model["effects"] if one["grouped"]}
-    shown = {"Source": list(data["source"])}
+    columns = [words("Source", map(names.column, data["source"]))]
     if counts:
-        shown["Levels"] = [counts.get(source, "") for source in data["source"]]
-    shown["Median share"] = [f"{share:.1%}" for share in data["median"]]
-    shown[results.interval_name] = list(
-        map("{:.1%} to {:.1%}".format, data["lower"], data["upper"])
+        columns.append(Column("Levels", [counts.get(source, "") for source in data["source"]]))
+    spans = map("{:.1%} to {:.1%}".format, data["lower"], data["upper"])
+    columns.append(Column("Median share", [f"{share:.1%}" for share in data["median"]]))
+    columns.append(Column(results.interval_name, list(spans)))
+    note = "A spline's straight part is among the fixed terms." * (
+        len(counts) < len(model["effects"])
     )
-    caption = f"Shares of the variance of {model['response']}."
-    if len(counts) < len(model["effects"]):
-        caption += " A spline's straight part is among the fixed terms."
-    return Table(caption, shown, data)
+    return Table(
+        f"Shares of the variance of {Outcome.of(results, names).line}.", columns, data, note
+    )
 
 
-def levels(results: Results) -> Table:
+def levels(results: Results, names: Names) -> Table:
     everything = results.table("groups.csv")
     sets = everything.groupby(["group", "term"], sort=False)
     data = pd.concat([_extremes(rows) for _, rows in sets], ignore_index=True)
-    cells = estimate_cells(data)
-    shown = {
-        "Factor": list(data["group"]),
-        "Effect on": list(data["term"]),
-        "Level": list(data["level"]),
-        "Rows": [f"{count:,}" for count in data["n"]],
-        "Mean": cells["mean"],
-        "SD": cells["sd"],
-        results.interval_name: cells["interval"],
-    }
+    columns = [
+        words("Factor", map(names.column, data["group"])),
+        words("Effect on", map(names.term, data["term"])),
+        words("Level", data["level"]),
+        Column("Rows", [f"{count:,}" for count in data["n"]]),
+        *summary_columns(data, results.interval_name),
+    ]
+    omitted = (
+        f"Of a factor with more than {_MOST_LEVELS} levels, these are the {_MOST_LEVELS // 2} "
+        f"lowest and highest. analyses/{results.name}/groups.csv has all {len(everything):,}."
+    ) * (len(data) < len(everything))
     caption = "Level effects: what each level adds to the population's coefficient."
-    if len(data) < len(everything):
-        caption += (
-            f" Of a factor with more than {_MOST_LEVELS} levels, these are the "
-            f"{_MOST_LEVELS // 2} lowest and highest. `groups.csv` has all {len(everything):,}."
-        )
-    return Table(caption, shown, data, 3)
+    return Table(caption, columns, data, omitted=omitted)
 
 
 def _extremes(rows: pd.DataFrame) -> pd.DataFrame:

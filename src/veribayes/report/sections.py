@@ -1,40 +1,54 @@
 """What the report says about each analysis, comparison and study."""
 
-import base64
 import struct
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from veribayes.config.project import Project
 from veribayes.errors import counted
-from veribayes.report import answers, groups, members, tables
+from veribayes.report import answers, findings, groups, members, studies, tables
 from veribayes.report.formats import Table
+from veribayes.report.names import Names
+from veribayes.report.slider import slider
 from veribayes.storage import layout, store
 from veribayes.storage.results import Results
 
 _URGENCY = {"fail": 0, "warn": 1, "unverified": 2}
-_MAIN_ESTIMATES = 5
+_FAILED_DRAWS = "These estimates come from draws that failed the check, so do not rely on them."
+_PRIOR_MATTERS = "The results depend on the prior: see Prior sensitivity."
 
 
 @dataclass(frozen=True)
 class Picture:
-    source: str
-    width: int
-    height: int
+    png: bytes
     caption: str
     alt: str
+    other_formats: list[Path]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels, across and down."""
+        return struct.unpack(">II", self.png[16:24])
 
 
 class Section:
-    def __init__(self, project: Project, name: str) -> None:
-        self.project, self.name = project, name
+    def __init__(self, project: Project, name: str, analyses: "dict[str, Section]") -> None:
+        """A comparison or a study takes the names of its parameters from the `analyses`."""
+        self.project, self.name, self._analyses = project, name, analyses
         self.results = Results(name, layout.reported(project, name))
         if name in project.analyses:
             self.kind = "each" if project.analyses[name].has_members else "analysis"
         else:
             self.kind = layout.figure_names(project, name)[0]
         self.check = self.results.record("check.json") if "check.json" in self.results else {}
+
+    @cached_property
+    def names(self) -> Names:
+        if (study := self.project.studies.get(self.name)) and study.calibrate:
+            return self._analyses[study.calibrate.analysis].names
+        return Names(self.results, self.project.figures.labels)
 
     @property
     def verdict(self) -> str:
@@ -43,9 +57,19 @@ class Section:
         return "exact only" if self.project.analyses[self.name].exact else "reference only"
 
     @property
+    def messages(self) -> list[str]:
+        """Those of the check."""
+        return [self.names.in_prose(text) for text in self.check.get("messages", [])]
+
+    @cached_property
     def warnings(self) -> list[str]:
         file = {"analysis": "model.json", "each": "each.json"}.get(self.kind)
-        return list(self.results.record(file)["warnings"]) if file else []
+        return list(map(self.names.in_prose, self.results.record(file)["warnings"])) if file else []
+
+    @property
+    def sensitivity(self) -> list[str]:
+        record = self.results.model if self.kind == "analysis" else {}
+        return [self.names.in_prose(text) for text in record.get("sensitivity", [])]
 
     @property
     def tally(self) -> str:
@@ -58,75 +82,64 @@ class Section:
     def urgency(self) -> tuple[int, bool]:
         return _URGENCY.get(self.verdict, len(_URGENCY)), not self.warnings
 
+    @cached_property
+    def findings(self) -> list[str]:
+        """What the section opens with. The first sentence can stand alone."""
+        if self.kind == "analysis":
+            found = findings.of_analysis(self.results, self.names)
+            if self.verdict == "fail" and list(self.results.summaries) == ["MCMC"]:
+                found.insert(0, _FAILED_DRAWS)
+            return found + [_PRIOR_MATTERS] * (self.results.model["depends_on_prior"] == "yes")
+        if self.kind == "each":
+            same_units = not self.project.analyses[self.name].responses
+            return findings.of_members(self.results, self.names, same_units)
+        if self.kind == "calibration":
+            answer = {"pass": "is", "fail": "is not"}.get(self.verdict, "may not be")
+            return [f"The sampler {answer} right across this model's whole prior."]
+        return self.conclusions[:1]
+
     @property
     def conclusions(self) -> list[str]:
-        if self.kind == "calibration":
-            return list(self.check["messages"])
-        file = "sweep.json" if self.kind == "sweep" else "comparison.json"
-        return list(self.results.record(file)["conclusions"])
+        """All that a comparison or a sweep has to say."""
+        file = {"sweep": "sweep.json", "comparison": "comparison.json"}.get(self.kind)
+        return list(self.results.record(file)["conclusions"]) if file else []
 
     @cached_property
     def tables(self) -> dict[str, Table]:
+        results = self.results
         if self.kind == "each":
-            return {"each": members.each(self.results)}
-        if self.kind != "analysis":
-            return {"summary": getattr(tables, self.kind)(self.results)}
-        names = layout.table_names(self.project, self.name)
+            return {"each": members.each(results, self.names)}
+        if self.kind == "sweep":
+            return {"summary": studies.sweep(results)}
+        if self.kind == "calibration":
+            titles = {
+                key: self.names.parameter(key, name) for key, name in self.check["names"].items()
+            }
+            return {"summary": studies.calibration(results, titles)}
+        if self.kind == "comparison":
+            compared = [self._analyses[name] for name in self.project.comparisons[self.name]]
+            return {"summary": studies.comparison(results), "estimates": side_by_side(compared)}
+        wanted = layout.table_names(self.project, self.name)
         makers = tables.OF_AN_ANALYSIS | {"variance": groups.variance, "levels": groups.levels}
-        found = {name: make(self.results) for name, make in makers.items() if name in names}
-        return found | answers.tables_of(self.results, self.project.analyses[self.name])
+        found = {name: makers[name](results, self.names) for name in wanted if name in makers}
+        found |= answers.tables_of(results, self.names, self.project.analyses[self.name])
+        return {name: found[name] for name in wanted}
 
     @cached_property
-    def estimates(self) -> list[tuple[str, str, str]]:
-        """Each parameter's name, mean and interval, from the most precise source."""
-        summary = self.results.best_summary
-        cells = tables.estimate_cells(summary)
-        return list(
-            zip(self.results.names(summary.index), cells["mean"], cells["interval"], strict=True)
-        )
-
-    @property
-    def main_estimates(self) -> list[tuple[str, str, str]]:
-        return self.estimates[:_MAIN_ESTIMATES] if self.kind == "analysis" else []
-
-    def picture(self, figure: str) -> Picture | None:
-        if figure not in layout.figure_names(self.project, self.name):
-            return None
-        png = (layout.FIGURES / self.name / f"{figure}.png").read_bytes()
-        caption = store.read_caption(layout.caption_of(layout.FIGURES / self.name / figure))
+    def pictures(self) -> dict[str, Picture]:
         subject = self.results.model["formula"] if self.kind == "analysis" else self.name
-        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-        width, height = struct.unpack(">II", png[16:24])
-        alt = f"Chart for {subject}. {caption.split('. ')[0]}."
-        return Picture(source, width, height, caption, alt)
+        files, found = layout.figure_files(self.project, self.name), {}
+        for png in (path for path in files if path.suffix == ".png"):
+            caption = store.read_caption(layout.caption_of(png))
+            alt = f"Chart for {subject}. {caption.split('. ')[0].removesuffix('.')}."
+            others = [path for path in files if path.stem == png.stem and path != png]
+            found[png.stem] = Picture(png.read_bytes(), caption, alt, others)
+        return found
 
     @property
     def slider(self) -> dict[str, Any]:
-        """What the page needs to draw every sequential step."""
-        view, model = self.results.record("sequential.json"), self.results.model
-        labels, names = self.project.figures.labels, model["parameters"][: len(view["terms"])]
-        steps = [
-            {key: value for key, value in step.items() if key not in {"posterior", "likelihood"}}
-            for step in view["steps"]
-        ]
-        return {
-            "steps": _shortened(steps),
-            "axis": _shortened(view["axis"]),
-            "xLabel": labels.get(view["axis"]["name"], view["axis"]["name"]),
-            "yLabel": labels.get(model["response"], model["response"]),
-            "names": [labels.get(name, self.results.parameters[name].title) for name in names],
-            "truth": [model["truth"].get(name) for name in names],
-        }
+        return slider(self.results, self.names)
 
 
-def _shortened(value: Any) -> Any:
-    """A list's numbers, to the digits that a picture of their range can show."""
-    if isinstance(value, dict):
-        return {key: _shortened(item) for key, item in value.items()}
-    if not isinstance(value, list):
-        return value
-    if len(value) > 20 and all(isinstance(item, float) for item in value):
-        spread, size = max(value) - min(value), max(map(abs, value))
-        if spread > 0.02 * size:
-            return [float(f"{item:.5g}") for item in value]
-    return [_shortened(item) for item in value]
+def side_by_side(sections: list[Section]) -> Table:
+    return studies.side_by_side([(one.results, one.names) for one in sections])

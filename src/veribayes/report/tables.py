@@ -1,212 +1,209 @@
-"""Every table of the report."""
-
-import math
-from collections.abc import Callable
-from typing import Any
+"""The tables of an analysis's estimates, priors, checks and predictions."""
 
 import pandas as pd
 
-from veribayes.report.digits import ABSENT, chance, rounded, significant
-from veribayes.report.formats import Table
+from veribayes.errors import listing
+from veribayes.report.digits import (
+    aligned,
+    as_given,
+    cells_of,
+    chance,
+    prefixed,
+    significant,
+    with_interval,
+)
+from veribayes.report.formats import Column, Table, words
+from veribayes.report.names import Names
+from veribayes.report.outcome import Outcome
 from veribayes.storage.results import Results
 
-_MOST_VARIED = 12
+_MOST_VARIED, _MOST_PREDICTORS = 12, 6
+_FIGURES = ["mean", "sd", "lower", "median", "upper", "p_positive"]
+_SOURCES = {"Exact": "the exact posterior", "Reference": "the reference posterior, without MCMC"}
+_SYMBOLS = {
+    "noise": "{} is the scale of the noise.",
+    "shape": "{} is its degrees of freedom: the fewer, the heavier its tails.",
+    "dispersion": "{} is the dispersion: a count with mean μ has the variance μ + ({} μ)².",
+}
 
 
-def estimates(results: Results) -> Table:
-    names, truth = results.best_summary.index, results.model["truth"]
-    shown = {"Parameter": results.names(names)}
-    for source, summary in results.summaries.items():
-        cells = estimate_cells(summary)
-        shown |= {f"{source}/Mean": cells["mean"], f"{source}/SD": cells["sd"]}
-        shown[f"{source}/{results.interval_name}"] = cells["interval"]
-        if summary is results.best_summary:
-            shown[f"{source}/P(> 0)"] = [
-                chance(value) if results.parameters[str(name)].support != "positive" else ""
-                for name, value in summary["p_positive"].items()
-            ]
-    columns = ["mean", "sd", "lower", "median", "upper", "p_positive"]
-    parts = [
-        part[columns].add_prefix(f"{source.lower()}_") for source, part in results.summaries.items()
-    ]
-    data = pd.concat(parts, axis=1)
-    if truth:
-        shown["Truth"] = [
-            f"{truth[name]:g}".replace("-", "−") if name in truth else "" for name in names
-        ]
-        data["truth"] = pd.Series(truth)
-    caption = "Estimates. MCMC figures stop at the digit that Monte Carlo error reaches."
-    return Table(
-        caption if "MCMC" in results.summaries else "Estimates.",
-        shown,
-        data.reset_index(),
-        grouped=True,
-    )
+_KINDS = {
+    "sd": "sd(…) is how widely effects vary, as a standard deviation.",
+    "cor": "cor(…) is the correlation of two effects between levels.",
+    "spread": "spread(…) is a slope of the log of the noise's sd.",
+    "rho": "ρ is the correlation of the noise in rows one step apart.",
+}
 
 
 def estimate_cells(summary: pd.DataFrame) -> dict[str, list[str]]:
-    units = (summary["upper"] - summary["lower"]) / 200
-    if "mcse_mean" in summary:
-        units = units.clip(lower=summary["mcse_mean"])
-    if "error" in summary:
-        units = units.clip(lower=(summary["error"] * summary["sd"]).replace(math.inf, 0))
-    cells = {
-        key: list(map(rounded, summary[key], units)) for key in ("mean", "sd", "lower", "upper")
-    }
-    ends = zip(cells["lower"], cells["upper"], strict=True)
-    return cells | {"interval": [a if a == b == ABSENT else f"{a} to {b}" for a, b in ends]}
+    return cells_of(summary, ["mean", "sd"])
 
 
-def priors(results: Results) -> Table:
-    model = results.model
-    lines = pd.DataFrame([one for block in model["prior"]["blocks"] for one in block["statements"]])
-    shown = {"Parameter": list(lines["name"]), "Prior": list(lines["prior"])}
-    caption = "Priors."
-    if any("auto" in block["families"] for block in model["prior"]["blocks"]):
-        caption += " Automatic normal ones are joint, scaled to the data, and shown as marginals."
+def summary_columns(summary: pd.DataFrame, interval: str) -> list[Column]:
+    cells = estimate_cells(summary)
+    headings = {"mean": "Mean", "sd": "SD", "interval": interval}
+    return [Column(heading, cells[key]) for key, heading in headings.items()]
+
+
+def estimates(results: Results, names: Names) -> Table:
+    """From the most precise source. Its data hold every source."""
+    summary, truth = results.best_summary, results.model["truth"]
+    outcome, parameters = Outcome.of(results, names), results.parameters
+    described = [parameters[label] for label in summary.index]
+    columns = [words("Parameter", names.parameters(summary.index))]
+    columns += summary_columns(summary, results.interval_name)
+    signed = zip(described, summary["p_positive"], strict=True)
+    columns.append(Column("P(> 0)", [chance(p) * (one.support != "positive") for one, p in signed]))
+    parts = [
+        part[_FIGURES].add_prefix(f"{source.lower()}_")
+        for source, part in results.summaries.items()
+    ]
+    notes = [
+        _SYMBOLS[one.role].replace("{}", one.name) for one in described if one.role in _SYMBOLS
+    ]
+    notes += [text for kind, text in _KINDS.items() if kind in {one.variable for one in described}]
+    slopes = [one.label for one in described if one.role == "slope"]
+    if outcome.ratio and slopes and _slopes_are_differences(results):
+        ratios = outcome.ratios(summary.loc[slopes])
+        cells = dict(zip(slopes, with_interval(ratios), strict=True))
+        heading = f"{outcome.ratio.capitalize()} ({results.interval_name})"
+        columns.append(Column(heading, [cells.get(label, "") for label in summary.index]))
+        parts.append(ratios.add_prefix("ratio_"))
+    if outcome.line != outcome.subject or outcome.line != outcome.mean:
+        notes.insert(0, f"Coefficients are on the scale of {outcome.line}.")
+    data = pd.concat(parts, axis=1)
+    if truth:
+        data["truth"] = pd.Series(truth)
+        columns.append(Column("Truth", as_given(data["truth"])))
+    source = _SOURCES.get(next(iter(results.summaries)), "the MCMC draws")
+    note = " ".join(filter(None, [names.references, *notes]))
     return Table(
-        caption, shown, lines[["label", "prior"]].set_axis(["parameter", "prior"], axis=1), 2
+        f"Estimates, from {source}.", columns, data.rename_axis("parameter").reset_index(), note
     )
 
 
-def diagnostics(results: Results) -> Table:
+def _slopes_are_differences(results: Results) -> bool:
+    """Without an intercept, the coefficients of a category are heights, and give no ratio."""
+    roles = {one.role for one in results.parameters.values()}
+    return "intercept" in roles or not results.model["wording"]["levels"]
+
+
+def draws(results: Results, names: Names) -> Table:
+    summaries = dict(reversed(results.summaries.items()))
+    together = pd.concat(summaries, names=["source"]).reset_index()
+    together = together.set_index("parameter").loc[results.best_summary.index].reset_index()
+    columns = [
+        words("Parameter", names.parameters(together["parameter"])),
+        words("Source", together["source"]),
+        *summary_columns(together[_FIGURES], results.interval_name),
+    ]
+    caption = "The sampler's estimates" + ", each above the one without MCMC" * (len(summaries) > 1)
+    return Table(f"{caption}.", columns, together[["parameter", "source", *_FIGURES]])
+
+
+def priors(results: Results, names: Names) -> Table:
+    blocks = results.model["prior"]["blocks"]
+    lines = pd.DataFrame([one for block in blocks for one in block["statements"]])
+    titles = map(names.parameter, lines["label"], lines["name"])
+    joint = any("auto" in block["families"] for block in blocks)
+    return Table(
+        "Priors.",
+        [words("Parameter", titles), words("Prior", lines["prior"])],
+        lines[["label", "prior"]].set_axis(["parameter", "prior"], axis=1),
+        "Automatic normal priors are joint, scaled to the data, and shown as marginals." * joint,
+    )
+
+
+def diagnostics(results: Results, names: Names) -> Table:
     figures = pd.DataFrame(results.record("check.json")["parameters"], dtype=float).T
-    formats: dict[str, tuple[str, Callable[[float], str]]] = {
-        "r_hat": ("R-hat", lambda value: rounded(value, 0.001)),
-        "ess_bulk": ("Bulk ESS", lambda value: rounded(value, 1)),
-        "ess_tail": ("Tail ESS", lambda value: rounded(value, 1)),
-        "mcse_mean": ("MCSE of mean", lambda value: significant(value, 2)),
-        "location_error": ("Location error", lambda value: rounded(value, 0.1)),
-        "spread_error": ("Spread error", lambda value: rounded(value, 0.1)),
+    formats = {
+        "r_hat": ("R-hat", 0.001),
+        "ess_bulk": ("Bulk ESS", 1),
+        "ess_tail": ("Tail ESS", 1),
+        "mcse_mean": ("MCSE of mean", figures.get("mcse_mean", 1) / 10),
+        "location_error": ("Location error", 0.1),
+        "spread_error": ("Spread error", 0.1),
     }
     data = figures[[key for key in formats if key in figures]]
-    shown = {"Parameter": results.names(data.index)}
-    shown |= {formats[key][0]: list(map(formats[key][1], data[key])) for key in data.columns}
-    caption = "Sampler diagnostics."
+    columns = [words("Parameter", names.parameters(data.index))]
+    columns += [
+        Column(formats[key][0], aligned(data[key], formats[key][1])) for key in data.columns
+    ]
+    note = (
+        "R-hat is near 1 if the chains agree. ESS is the effective sample size, and MCSE the Monte "
+        "Carlo standard error."
+    )
     if "location_error" in data:
-        caption += f" Errors are against the {results.model['source'].lower()} posterior, in units "
-        caption += "of Monte Carlo error."
-    return Table(caption, shown, data.rename_axis("parameter").reset_index())
+        note += f" Errors are against the {results.model['source'].lower()} posterior, in units "
+        note += "of Monte Carlo error."
+    return Table("Sampler diagnostics.", columns, data.rename_axis("parameter").reset_index(), note)
 
 
-def sensitivity(results: Results) -> Table:
+def sensitivity(results: Results, names: Names) -> Table:
     data = results.table("sensitivity.csv")
     if data.empty:
-        return Table(results.model["sensitivity"][0], {"Prior": []}, data)
-    data = data[data["factor"].isin([0.1, 1, 10])]
-    data = data[data["parameter"].isin(data["parameter"].unique()[:_MOST_VARIED])]
-    units = ((results.best_summary["upper"] - results.best_summary["lower"]) / 200).to_dict()
+        return Table(results.model["sensitivity"][0], [words("Prior", [])], data)
+    data, every = data[data["factor"].isin([0.1, 1, 10])], data["parameter"].unique()
+    data = data[data["parameter"].isin(every[:_MOST_VARIED])]
     chosen = data[data["factor"] == 1]
-    shown = {
-        "Prior varied": list(chosen["varied"]),
-        "Parameter": results.names(chosen["parameter"]),
-    }
-    for factor, heading in {0.1: "10 times narrower", 1: "As chosen", 10: "10 times wider"}.items():
-        rows = chosen[["varied", "parameter"]].merge(data[data["factor"] == factor], how="left")
-        shown[heading] = [
-            "{} ({} to {})".format(*(rounded(value, units[name]) for value in values))
-            for name, *values in rows[["parameter", "median", "lower", "upper"]].to_numpy()
-        ]
-    cut = f", for the first {_MOST_VARIED} parameters" if len(units) > _MOST_VARIED else ""
-    return Table(f"Median and {results.interval_name} under other priors{cut}.", shown, data, 2)
+    columns = [
+        words("Prior varied", chosen["varied"]),
+        words("Parameter", names.parameters(chosen["parameter"])),
+    ]
+    headings = {0.1: "10 times narrower", 1: "As chosen", 10: "10 times wider"}
+    keys = chosen[["varied", "parameter"]]
+    stacked = pd.concat(keys.merge(data[data["factor"] == one], how="left") for one in headings)
+    cells = with_interval(stacked)
+    for at, heading in enumerate(headings.values()):
+        columns.append(Column(heading, cells[at * len(keys) : (at + 1) * len(keys)]))
+    omitted = (
+        f"These are the first {_MOST_VARIED} of {len(every):,} parameters. "
+        f"analyses/{results.name}/sensitivity.csv has all."
+    )
+    caption = f"Median and {results.interval_name} under other priors."
+    return Table(caption, columns, data, omitted=omitted * (len(every) > _MOST_VARIED))
 
 
-def predictions(results: Results) -> Table:
-    record = results.record("predictions.json")
+def predictions(results: Results, names: Names) -> Table:
+    record, interval = results.record("predictions.json"), results.interval_name
     data = results.table("predictions.csv", nrows=record["shown"])[record["columns"]]
-    units, interval = (data["mean_upper"] - data["mean_lower"]) / 200, results.interval_name
-
-    def span(prefix: str, units: "pd.Series[float]" = units) -> list[str]:
-        ends = (map(rounded, data[f"{prefix}{end}"], units) for end in ("lower", "upper"))
-        return list(map("{} to {}".format, *ends))
-
-    predictors = dict(list(record["predictors"].items())[:6])
-    shown = {"Row": [str(row + 1) for row in range(len(data))]}
-    shown |= {f"{name} ": values for name, values in predictors.items()}  # apart from our headings
-    shown["Mean"] = list(map(rounded, data["mean"], units))
-    shown[f"{interval} of the mean"] = span("mean_")
+    predictors = dict(list(record["predictors"].items())[:_MOST_PREDICTORS])
+    columns = [words("Row", range(1, len(data) + 1))]
+    columns += [words(names.column(name), values) for name, values in predictors.items()]
+    line = cells_of(prefixed(data, "mean_").assign(mean=data["mean"]), ["mean"])
+    columns += [Column("Mean", line["mean"]), Column(f"{interval} of the mean", line["interval"])]
     if "lower" in data:
-        shown[f"{interval} of a new value"] = span("")
-    if "response_median" in data:
-        shown["Median, untransformed"] = list(map(significant, data["response_median"]))
+        columns.append(Column(f"{interval} of a new value", cells_of(data, [])["interval"]))
     if "response_lower" in data:
-        wide = (data["response_upper"] - data["response_lower"]) / 200
-        shown["Median, untransformed"] = list(map(rounded, data["response_median"], wide))
-        shown[f"{interval}, untransformed"] = span("response_", wide)
+        cells = with_interval(prefixed(data, "response_"))
+        columns.append(Column(f"New value, untransformed: median ({interval})", cells))
+    elif "response_median" in data:
+        columns.append(Column("Median, untransformed", significant(data["response_median"])))
     flags = data.filter(["extrapolated", "new_level"]).rename(columns={"new_level": "new level"})
-    shown["Note"] = [", ".join(flags.columns[row]) for row in flags.to_numpy(bool)]
-    caption = f"Predictions of {results.model['response']}"
-    caption += "" if record["groups"] else " in the population, without level effects"
-    caption += (
-        f", for the first {len(data)} of {record['rows']:,} rows"
-        if len(data) < record["rows"]
-        else ""
-    )
-    caption += f". Outside the data: {record['extrapolated']:,}"
-    if record["new_levels"]:
-        caption += f". With a new level, whose effect is unknown: {record['new_levels']:,}"
-    caption += f". Left empty for missing values: {record['empty']:,}" if record["empty"] else ""
+    if flags.to_numpy(bool).any():
+        columns.append(words("Note", (", ".join(flags.columns[r]) for r in flags.to_numpy(bool))))
+    caption = f"Predictions of {Outcome.of(results, names).mean}"
+    caption += "." if record["groups"] else " in the population, without level effects."
+    counts = {
+        "Rows outside the data": record["extrapolated"],
+        "With a new level, whose effect is unknown": record["new_levels"],
+        "Left empty for missing values": record["empty"],
+    }
+    note = " ".join(f"{what}: {count:,}." for what, count in counts.items() if count)
+    cuts = {
+        f"the first {len(data)} of {record['rows']:,} rows": len(data) < record["rows"],
+        f"the first {len(predictors)} of {len(record['predictors']):,} given columns": (
+            len(predictors) < len(record["predictors"])
+        ),
+    }
+    cut = listing(what for what, made in cuts.items() if made)
+    omitted = cut and f"These are {cut}. analyses/{results.name}/predictions.csv has all."
     return Table(
-        f"{caption}.",
-        shown,
-        pd.concat([pd.DataFrame(predictors), data], axis=1),
-        1 + len(predictors),
+        caption, columns, pd.concat([pd.DataFrame(predictors), data], axis=1), note, omitted
     )
-
-
-def comparison(results: Results) -> Table:
-    data = results.table("comparison.csv")
-    headings = {
-        "elpd_loo": "elpd",
-        "elpd_se": "SE",
-        "elpd_diff": "Difference",
-        "diff_se": "SE of difference",
-    }
-    shown = {"Analysis": list(data["analysis"])}
-    shown |= {name: [rounded(value, 0.1) for value in data[key]] for key, name in headings.items()}
-    shown["Stacking weight"] = [rounded(value, 0.01) for value in data["stacking_weight"]]
-    caption = "Leave-one-out scores, and the weights of the mixture that predicts best."
-    for prior in data["bayes_factor_prior"].dropna().unique():
-        if prior == "written":
-            usable = data["log_evidence"].where(data["log_bayes_factor"].notna())
-            shown["Log evidence"] = [rounded(value, 0.1) for value in usable]
-        shown["Log Bayes factor"] = [rounded(value, 0.01) for value in data["log_bayes_factor"]]
-        caption += f" Bayes factors are against the best model, under the {prior} priors."
-    shown["R²"] = [rounded(value, 0.01) for value in data["r2"]]
-    return Table(caption, shown, data)
-
-
-def sweep(results: Results) -> Table:
-    data = results.table("summary.csv")
-    grid = {"n": "n", "sigma": "σ", "assumed_sigma": "Assumed σ", "precision": "α", "xi": "ξ"}
-    shown = {name: [f"{value:g}" for value in data[key]] for key, name in grid.items()}
-    shown["S/N"] = list(map(significant, data["signal_to_noise"]))
-    shown["Squared error"] = list(map(rounded, data["mse"], data["mse_se"]))
-    shown["SE"] = list(map(rounded, data["mse_se"], data["mse_se"]))
-    shown["Coverage"] = [f"{value:.1%}" for value in data["coverage"]]
-    return Table("Every cell of the sweep.", shown, data, 0)
-
-
-def calibration(results: Results) -> Table:
-    data = results.table("summary.csv")
-    shown = {
-        "Quantity": [results.record("check.json")["names"][key] for key in data["quantity"]],
-        "Largest gap from uniform": [rounded(value, 0.001) for value in data["largest_gap"]],
-        "Inside the band": ["yes" if inside else "no" for inside in data["inside_band"]],
-    }
-    return Table("The ranks of each quantity.", shown, data)
-
-
-def words(caption: str, headings: list[str], rows: list[tuple[Any, ...]]) -> Table:
-    """A table that is the same to read and to store."""
-    data = pd.DataFrame(rows, columns=headings)
-    shown = {
-        name: [ABSENT if row[i] is None else str(row[i]) for row in rows]
-        for i, name in enumerate(headings)
-    }
-    return Table(caption, shown, data, len(headings))
 
 
 OF_AN_ANALYSIS = {
-    table.__name__: table for table in (estimates, priors, diagnostics, sensitivity, predictions)
+    table.__name__: table
+    for table in (estimates, draws, priors, diagnostics, sensitivity, predictions)
 }

@@ -16,6 +16,7 @@ TABLES = RESULTS / "tables"
 VALIDATED = RESULTS / "validated"
 LOGS = RESULTS / "logs"
 REPORT = RESULTS / "report.html"
+WORD_REPORT = RESULTS / "report.docx"
 LEDGER = RESULTS / ".written.json"
 PROJECT_TABLES = "_project"  # no entry of a config can have this name
 SUMMARY = RESULTS / "summary.txt"
@@ -128,7 +129,7 @@ def drawn_files(project: Project, name: str) -> list[Path]:
 
 def table_names(project: Project, name: str) -> list[str]:
     if name not in project.analyses:
-        return ["summary"]
+        return ["summary", "estimates"] if name in project.comparisons else ["summary"]
     return [table for table, wanted in _tables(project.analyses[name]).items() if wanted]
 
 
@@ -137,24 +138,31 @@ def _tables(analysis: Analysis) -> dict[str, bool]:
         return {"each": True}
     return {
         "estimates": True,
-        "priors": True,
-        "diagnostics": bool(analysis.sampler),
-        "sensitivity": _varies_prior(analysis),
-        "predictions": analysis.predict is not None,
         "variance": analysis.has_effects,
         "levels": analysis.has_groups,
         "standardised": True,
         **dict.fromkeys(["means", "contrasts"], not analysis.questions),
         **{f"question-{question}": True for question in analysis.questions},
         **dict.fromkeys(["terms", "models", "averaged"], analysis.average),
+        "predictions": analysis.predict is not None,
+        "priors": True,
+        **dict.fromkeys(["draws", "diagnostics"], bool(analysis.sampler)),
+        "sensitivity": _varies_prior(analysis),
     }
+
+
+def side_by_side(name: str) -> str:
+    """The name of such a table among the project's own."""
+    return f"side_by_side-{name}"
 
 
 def report_files(project: Project) -> list[Path]:
     tables = [(name, table) for name in sections(project) for table in table_names(project, name)]
     tables += [(PROJECT_TABLES, table) for table in ("overview", "datasets", "seeds", "versions")]
+    tables += [(PROJECT_TABLES, side_by_side(name)) for name in project.report.side_by_side]
     files = [TABLES / name / f"{table}.{kind}" for name, table in tables for kind in ("tex", "csv")]
-    return [REPORT, SUMMARY, PROVENANCE, *files]
+    word = [WORD_REPORT] if "docx" in project.report.formats else []
+    return [REPORT, *word, SUMMARY, PROVENANCE, *files]
 
 
 def owner_of(path: Path) -> str | None:

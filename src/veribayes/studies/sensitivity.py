@@ -50,9 +50,10 @@ class _Change:
             for key in ("median", "lower", "upper")
         )
         widths = upper - lower
-        shifts = (medians - medians.loc[1.0]).abs().max() / widths.loc[1.0]
+        shifts = ((medians - medians.loc[1.0]).abs() / widths.loc[1.0]).max()
         stretches = widths.max() / widths.min()
-        return cls(shifts.max(), str(shifts.idxmax()), stretches.max(), str(stretches.idxmax()))
+        shifted, stretched = str(shifts.idxmax()), str(stretches.idxmax())
+        return cls(float(shifts[shifted]), shifted, float(stretches[stretched]), stretched)
 
     @property
     def size(self) -> float:
@@ -146,7 +147,7 @@ def _judge(tables: dict[str, pd.DataFrame]) -> tuple[Dependence, str]:
 
 
 def _plausible(table: pd.DataFrame) -> pd.DataFrame:
-    return table[np.abs(np.log(table["factor"])) <= np.log(PLAUSIBLE) + 1e-9]
+    return table[table["factor"].between(0.999 / PLAUSIBLE, 1.001 * PLAUSIBLE)]
 
 
 def _reach(rows: pd.DataFrame) -> tuple[float, float]:

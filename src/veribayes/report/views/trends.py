@@ -1,5 +1,6 @@
 """How the line changes along the predictors that matter most, for a section's opening words."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def trends(posterior: Posterior) -> dict[str, Any]:
         "predictors": len(columns),
         "clear": [name for name in rest if clear[columns[name]].any()],
         "open": [name for name in rest if not clear[columns[name]].any()],
+        "level": rows[_ENDS].iloc[0].to_dict(),
         "log_of": _log_of(design),
     }
 
@@ -60,7 +62,8 @@ def _log_of(design: Design) -> dict[str, Any] | None:
 def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
     """The slope if the line is straight, or else the gap between its lowest and highest place.
 
-    In an interaction, it is given at the two values of the partner where it differs most.
+    In an interaction, it is given at the two values of the partner where it differs most, and
+    `clear` is then about that difference.
     """
     design = posterior.regression.design
     shared = (source for source in design.right.sources if name in source)
@@ -86,7 +89,7 @@ def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
         straight = name not in _bent(design) and _is_straight(lines, x)
         kind, step = ("slope", x[-1] - x[0]) if straight else ("curve", 1.0)
     profile = heights.mean(axis=0)
-    first, last = sorted([profile.argmin(), profile.argmax()])
+    first, last = sorted([int(profile.argmin()), int(profile.argmax())])
     if kind == "slope" or first == last:
         first, last = 0, len(values) - 1
     gaps = heights[:, last] - heights[:, first]
@@ -96,7 +99,11 @@ def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
     where = np.eye(len(places))[chosen]
     where = np.vstack([where, np.diff(where, axis=0)])  # the last row is the interaction
     changes = lines.combined(sparse.csr_array(np.kron(where, difference)))
-    sizes = posterior.linear(changes).summary(posterior.interval)[_ENDS].to_numpy()
+    sizes = posterior.linear(changes).summary(posterior.interval)
+    # The widest of many gaps excludes zero by chance, so it must pass a stricter test to be clear.
+    pairs = math.comb(len(values), 2) if kind == "levels" else 1
+    tried = pairs * max(math.comb(len(places), 2), 1)
+    doubt = 2 * min(sizes["p_positive"].iloc[-1], 1 - sizes["p_positive"].iloc[-1])
     return {
         "of": name,
         "kind": kind,
@@ -107,7 +114,8 @@ def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
         "partner": partners[0] if partners else None,
         "at": [_text(design, partner, places[at]) for partner in partners[:1] for at in chosen],
         "held": {other: _text(design, other, frame[other][0]) for other in partners[1:]},
-        "sizes": sizes,
+        "sizes": sizes[_ENDS].to_numpy()[:2],
+        "clear": doubt * tried < 1 - posterior.interval.probability,
     }
 
 

@@ -1,6 +1,5 @@
-"use strict";
-
 const WIDTH = 400, HEIGHT = 300, LEFT = 62, BOTTOM = 44, PAD = 10;
+const PLAY_MILLISECONDS = 15000;
 const EXACT = "var(--exact)";
 
 function add(parent, tag, attributes, text) {
@@ -76,7 +75,7 @@ function drawData(parent, view, step) {
 
 function drawJoint(parent, view, step, previous) {
   const [low, high] = step.window;
-  const plot = chart(parent, [low[0], high[0]], [low[1], high[1]], ...view.names);
+  const plot = chart(parent, [low[0], high[0]], [low[1], high[1]], ...view.titles);
   const angles = Array.from({ length: 73 }, (_, i) => (i * Math.PI) / 36);
   const ellipse = ({ estimate, root }, radius) =>
     root.map(([a, b], axis) => angles.map((angle) => estimate[axis] + radius * (a * Math.cos(angle) + b * Math.sin(angle))));
@@ -100,24 +99,68 @@ function drawPaths(parent, view, index) {
   });
 }
 
-for (const figure of document.querySelectorAll(".slider")) {
-  const view = JSON.parse(figure.querySelector("script").textContent);
-  const [slider, output, panes] = ["input", "output", ".panes"].map((part) => figure.querySelector(part));
-  const draw = () => {
-    const index = Number(slider.value), step = view.steps[index];
-    const seen = step.n ? `After ${step.n.toLocaleString("en")} row${step.n > 1 ? "s" : ""}` : "The prior";
-    output.textContent = step.estimate ? seen : `${seen}: still improper, so there is no posterior to draw`;
-    panes.replaceChildren();
-    drawData(panes, view, step);
-    if (step.root) drawJoint(panes, view, step, view.steps[index - 1]);
-    else if (step.estimate) drawPaths(panes, view, index);
-    else add(panes, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}` }); // keeps the page from jumping
-  };
-  slider.max = view.steps.length - 1;
-  slider.value = slider.max;
-  slider.addEventListener("input", draw);
-  draw();
+// One coefficient: the posterior before this step, times the new rows' likelihood, gives the next.
+function drawUpdate(parent, view, { x, prior, likelihood, posterior }) {
+  const plot = chart(parent, [x[0], x.at(-1)], [0, 1.3], view.titles[0], "Height, relative to its peak");
+  const curves = [
+    [prior, "Prior", { stroke: "#666", "stroke-dasharray": "5 3" }],
+    [likelihood, "× likelihood", { stroke: "var(--alert)", "stroke-dasharray": "2 2" }],
+    [posterior, prior ? "→ posterior" : "", { stroke: EXACT, "stroke-width": 2.5 }],
+  ];
+  curves.forEach(([heights, name, look], i) => {
+    if (!heights) return;
+    plot.line(x, heights, { "stroke-width": 1.5, ...look });
+    plot.text(x[0] + (x.at(-1) - x[0]) * [0.08, 0.3, 0.65][i], 1.17, name, { fill: look.stroke, "font-weight": 600 });
+  });
 }
 
-// For browsers whose style sheets cannot open a fold.
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((fold) => (fold.open = true)));
+function drawStep(figure, view, index) {
+  const step = view.steps[index], panes = figure.querySelector(".panes");
+  const seen = step.n ? `After ${step.n.toLocaleString("en")} row${step.n > 1 ? "s" : ""}` : "The prior";
+  figure.querySelector("output").textContent = step.estimate ? seen : `${seen}: still improper, so there is no posterior to draw`;
+  figure.querySelector("input").setAttribute("aria-valuetext", seen);
+  figure.querySelectorAll("tbody tr").forEach((row, term) => {
+    [row.cells[1].textContent, row.cells[2].textContent] = step.cells[term] ?? ["–", "–"];
+  });
+  panes.replaceChildren();
+  drawData(panes, view, step);
+  if (step.update) drawUpdate(panes, view, step.update);
+  else if (step.root) drawJoint(panes, view, step, view.steps[index - 1]);
+  else if (step.estimate) drawPaths(panes, view, index);
+  else add(panes, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}` }); // keeps the page from jumping
+}
+
+for (const figure of document.querySelectorAll(".slider")) {
+  const view = JSON.parse(figure.querySelector("script").textContent), last = view.steps.length - 1;
+  const [slider, back, play, next] = ["input", ".back", ".play", ".next"].map((part) => figure.querySelector(part));
+  let timer = null;
+  const show = (index) => {
+    slider.value = index; // the slider keeps it within its range
+    drawStep(figure, view, slider.valueAsNumber);
+    fit(figure.querySelector("table"));
+  };
+  const pause = () => {
+    clearInterval(timer);
+    timer = null;
+    play.textContent = "Play";
+  };
+  const move = (by) => {
+    pause();
+    show(slider.valueAsNumber + by);
+  };
+  play.addEventListener("click", () => {
+    if (timer) return pause();
+    if (slider.valueAsNumber === last) show(0);
+    play.textContent = "Pause";
+    timer = setInterval(() => {
+      show(slider.valueAsNumber + 1);
+      if (slider.valueAsNumber === last) pause();
+    }, Math.min(800, Math.max(100, PLAY_MILLISECONDS / last)));
+  });
+  back.addEventListener("click", () => move(-1));
+  next.addEventListener("click", () => move(1));
+  slider.addEventListener("input", () => move(0));
+  // After Back, a browser may put the handle where it was, and tells nobody.
+  addEventListener("pageshow", () => setTimeout(() => move(0)));
+  show(last);
+}

@@ -1,0 +1,49 @@
+"""What a model's line is a line of, and whether its differences are best read as ratios."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from veribayes.report.digits import ENDS
+from veribayes.report.names import Names
+from veribayes.storage.results import Results
+
+
+@dataclass(frozen=True)
+class Outcome:
+    subject: str
+    """What a coefficient moves, or multiplies, such as "the odds that smoker is yes"."""
+    line: str
+    """The scale of the coefficients, such as "the logit of the chance that smoker is yes"."""
+    mean: str
+    """What a prediction is of, such as "the chance that smoker is yes"."""
+    ratio: str | None = None
+    """What the factor is called, where a difference in the line multiplies the subject."""
+    base: float = 1.0
+    """The natural log of the base in which the line is a log."""
+
+    @classmethod
+    def of(cls, results: Results, names: Names) -> "Outcome":
+        model, log = results.model, results.views["unasked"]["trends"]["log_of"]
+        response = names.column(model["response"])
+        if link := model["family"].get("link"):
+            event = (
+                f"that {response} is {model['success']}" if model["success"] else f"of {response}"
+            )
+            mean = f"the {link['mean']} {event}"
+            line = f"the {link['name']} of {mean}"
+            subject = f"the {link['ratio'].split()[0]} {event}" if link["ratio"] else line
+            return cls(subject, line, mean, link["ratio"])
+        if log:
+            return cls(names.column(log["column"]), response, response, "ratio", log["base"])
+        return cls(response, response, response)
+
+    @property
+    def verb(self) -> str:
+        return "are" if self.subject.startswith("the odds ") else "is"
+
+    def ratios(self, differences: pd.DataFrame) -> pd.DataFrame:
+        """The median and the interval. A ratio's mean need not exist."""
+        with np.errstate(over="ignore"):
+            return (differences[ENDS] * self.base).apply(np.exp)
