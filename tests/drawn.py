@@ -8,6 +8,7 @@ from matplotlib.text import Text
 from veribayes.config.project import Figures, Project
 from veribayes.report.figures.catalogue import FIGURES
 from veribayes.report.figures.style import Style
+from veribayes.report.plotting import results_for
 from veribayes.storage import layout
 from veribayes.storage.results import Results
 
@@ -25,8 +26,22 @@ def drawn(run, name, kind, **settings):
     return figure, results
 
 
+def plotted(posterior, name, **settings):
+    """As `posterior.plot` draws it, with these settings of the config's `figures`."""
+    results, style = results_for(posterior, name), Style(Figures(**settings))
+    with style.applied(results.names_used):
+        figure = FIGURES[name](results, style)
+        figure.canvas.draw()
+    return figure
+
+
 def labelled(axes, label):
     return next(artist for artist in axes.get_children() if artist.get_label() == label)
+
+
+def texts(figure):
+    figure.canvas.draw()
+    return [text.get_text() for text in figure.findobj(Text)]
 
 
 def faulty_labels(figure):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from drawn import faulty_labels, labelled
+from drawn import faulty_labels, labelled, texts
 from numpy.testing import assert_allclose
 
 import veribayes as vb
@@ -12,11 +12,6 @@ from veribayes.regression.trees import to_tree
 
 def known(value):
     return {"family": "known", "value": value}
-
-
-def texts(figure):
-    figure.canvas.draw()
-    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +56,7 @@ def test_lines_and_partial_residuals_match_the_mixed_model_equations(table):
         pooled = labelled(panel, "The population's line").get_ydata()
         assert_allclose(pooled, height + slope * x + held, atol=0.05)
         points = np.column_stack([rows["x"], rows["y"] - rows["shift"] + held])
-        assert_allclose(labelled(panel, "A level's rows").get_xydata(), points)
+        assert_allclose(labelled(panel, "Partial residuals").get_xydata(), points)
 
 
 def test_a_spline_bends_and_its_band_and_residuals_follow_the_spread(table):

@@ -4,7 +4,7 @@ ALL_FIGURES = [
 
 # Each entry has its own set of figures, and so its own rule.
 for entry in layout.sections(project):
-    if layout.figure_names(project, entry):
+    if layout.drawn_files(project, entry):
 
         rule:
             name:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
 
 from veribayes.config import limits
 from veribayes.config.base import Count, Name, Section
@@ -73,6 +73,17 @@ class Sampler(Section):
     def _within_limit(self) -> Self:
         self.check_size(parameters=1)
         return self
+
+
+class Sequential(Section):
+    """Learning row by row. `true` stands for the defaults."""
+
+    steps: (
+        Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=200)] | None
+    ) = None
+    """Numbers of rows seen, where 0 is the prior. Default: all, or log-spaced past 200 rows."""
+    gif: bool = False
+    """Also write the steps as an animation, `figures/<name>/steps.gif`."""
 
 
 class Call(Section):
@@ -179,7 +190,10 @@ class Analysis(ModelSpec):
         Discriminator(_on_or_off),
     ] = Sampler()
     """How NUTS runs. `false` gives the posterior without MCMC alone."""
-    sequential: bool = False
+    sequential: Annotated[
+        Annotated[Sequential, Tag("<on>")] | Annotated[Literal[False], Tag("<off>")],
+        Discriminator(_on_or_off),
+    ] = False
     """Also compute the posterior after each row."""
     sensitivity: bool = True
     """Widen and narrow the prior, and report what moves."""
@@ -209,6 +223,17 @@ class Analysis(ModelSpec):
     def may_need_draws(self) -> bool:
         """Whether the draws stand in if no reference can be trusted."""
         return bool(self.sampler) and not self.exact
+
+    @field_validator("sequential", mode="before", json_schema_input_type=Sequential | bool)
+    @classmethod
+    def _true_stands_for_the_defaults(cls, raw: Any) -> Any:
+        if isinstance(raw, int | str):  # such as `yes`, as for any other switch
+            return {} if TypeAdapter(bool).validate_python(raw) else False
+        return raw
+
+    @classmethod
+    def takes_true(cls, key: str) -> bool:
+        return key == "sequential" or super().takes_true(key)
 
     @model_validator(mode="before")
     @classmethod

@@ -53,13 +53,17 @@ class Section(BaseModel):
         except ValidationError as error:
             raise InputError("\n".join(_explain(found, raw) for found in error.errors())) from None
 
+    @classmethod
+    def takes_true(cls, key: str) -> bool:
+        return cls.model_fields[key].annotation is bool
+
     @model_validator(mode="before")
     @classmethod
     def _keys_make_sense(cls, raw: Any) -> Any:
         for key, value in raw.items() if isinstance(raw, Mapping) else ():
             if key not in cls.model_fields:
                 problem = f"unknown key. {did_you_mean(str(key), cls.model_fields)}"
-            elif value is True and cls.model_fields[key].annotation is not bool:
+            elif value is True and not cls.takes_true(key):
                 problem = "true is not a value for this key."  # pydantic would take it for 1
             else:
                 continue

@@ -18,7 +18,7 @@ ENGINE_LIBRARIES = {"numpyro": ["jax", "numpyro"]}
 """What PyMC loads by itself for an engine."""
 
 _ON_REQUEST = ("veribayes.sampling", "veribayes.report", "veribayes.report.figures")
-_DATA_SUFFIXES = {".csv", ".css", ".html", ".js", ".mplstyle", ".rst"}
+_DATA_SUFFIXES = {".csv", ".css", ".html", ".js", ".mplstyle"}
 # Every run reads the imports, and Python's own parser would take a tenth of an idle one.
 _IMPORT = re.compile(r"^( *)(?:from ([\w.]+) import (\([^)]*\)|.+)|import ([\w.]+))", re.MULTILINE)
 _FOR_TYPES_ONLY = re.compile(r"^if TYPE_CHECKING:\n(?:(?: .*)?\n)*", re.MULTILINE)

@@ -159,7 +159,9 @@ def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
     for name in layout.sections(project):
         files = [path.as_posix() for path in layout.results_of(project, name)]
         figures = layout.figure_names(project, name)
-        yield "figures", name, {"figures": figures, "style": style, "files": files}
+        animations = [path.as_posix() for path in layout.animation_files(project, name)]
+        drawn = {"figures": figures, "animations": animations}
+        yield "figures", name, {**drawn, "style": style, "files": files}
     yield "report", "all", {"config": _dump(project), "seeds": seeds}
     results = (
         path for name in layout.sections(project) for path in layout.results_of(project, name)
@@ -181,7 +183,7 @@ def _analysis_jobs(
         )
         yield "check", name, model
     if analysis.sequential:
-        yield "sequential", name, model
+        yield "sequential", name, {**model, "sequential": _dump(analysis.sequential)}
     if analysis.predict is not None:
         new = {"new": analysis.predict, "source": _source(project.datasets[analysis.predict])}
         yield "predict", name, {**model, **drawn, **new, "groups": analysis.predict_groups}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.checks.diagnostics import summarise_draws
-from veribayes.config.analyses import FigureName
+from veribayes.config.analyses import FigureName, Sequential
 from veribayes.errors import InputError, did_you_mean
 from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import LeaveOneOut
@@ -17,8 +17,8 @@ from veribayes.reference.base import Reference
 from veribayes.reference.exact.posterior import ExactPosterior
 from veribayes.reference.exact.sequential import path_of, solutions, spaced_steps
 from veribayes.report.figures.standalone import standalone
-from veribayes.report.views.groups import group_lines
-from veribayes.report.views.record import describe, views_of
+from veribayes.report.views.figures import views_of
+from veribayes.report.views.record import describe
 from veribayes.report.views.steps import step_views
 from veribayes.storage import store
 from veribayes.storage.results import Results
@@ -30,7 +30,12 @@ if TYPE_CHECKING:
 
 
 def plot(posterior: Posterior, name: str) -> "Figure":
-    """One of an analysis's figures. No file is written, and no matplotlib setting stays changed."""
+    """One of an analysis's figures, with its `caption`. No file or matplotlib setting changes."""
+    return standalone(name, results_for(posterior, name))
+
+
+def results_for(posterior: Posterior, name: str) -> Results:
+    """Just what this figure is drawn from."""
     if name not in get_args(FigureName):
         raise InputError(
             f"There is no figure called {name!r}. {did_you_mean(str(name), get_args(FigureName))}"
@@ -50,10 +55,8 @@ def plot(posterior: Posterior, name: str) -> "Figure":
     # Leaving rows out can take long, and only one figure shows it.
     loo = score(posterior)[0] if name == "predictive" else LeaveOneOut(np.empty(0))
     contents["model.json"] = describe(posterior, {"rows": len(posterior.regression.design)})
-    contents["views.json"] = views_of(posterior, loo, seed=0)
-    if name == "groups":
-        contents["views.json"]["groups"] = group_lines(posterior)
-    return standalone(name, _InMemory(posterior, contents))
+    contents["views.json"] = views_of(posterior, loo, seed=0, figures=[name])
+    return _InMemory(posterior, contents)
 
 
 def _sensitivity(posterior: Posterior) -> pd.DataFrame:
@@ -76,7 +79,7 @@ def _sequential(posterior: Posterior, name: str) -> dict[str, Any]:
         )
     design, prior = posterior.regression.design, posterior.prior
     steps = list(solutions(design, prior, spaced_steps(design)))
-    views = step_views(design, prior, [(n, found) for n, found, _ in steps], posterior.interval)
+    views = step_views(posterior, [(n, found) for n, found, _ in steps], Sequential())
     return views | {"log_score": path_of(steps, prior).log_score}
 
 

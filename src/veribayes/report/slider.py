@@ -6,15 +6,12 @@ from veribayes.report.digits import ENDS, cells_of
 from veribayes.report.names import Names
 from veribayes.storage.results import Results
 
-_HEAT_MAPS = {"posterior", "likelihood"}
-
 
 def slider(results: Results, names: Names) -> dict[str, Any]:
     view, model = results.record("sequential.json"), results.model
     labels = model["parameters"][: len(view["terms"])]
-    steps = [{k: v for k, v in step.items() if k not in _HEAT_MAPS} for step in view["steps"]]
     return {
-        "steps": [_shortened(step) | {"cells": _cells(step)} for step in steps],
+        "steps": [_shortened(step) | {"cells": _cells(step)} for step in view["steps"]],
         "axis": _shortened(view["axis"]),
         "xLabel": names.column(view["axis"]["name"]),
         "yLabel": names.column(model["response"]),

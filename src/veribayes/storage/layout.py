@@ -22,7 +22,6 @@ PROJECT_TABLES = "_project"  # no entry of a config can have this name
 SUMMARY = RESULTS / "summary.txt"
 PROVENANCE = RESULTS / "provenance.json"
 VERDICTS = RESULTS / "verdicts.json"
-CAPTIONS = Path(__file__).parent.parent / "report" / "captions"
 
 
 def table_of(dataset: str) -> Path:
@@ -40,7 +39,7 @@ def analysis_files(analysis: Analysis) -> dict[str, bool]:
         "reference.csv": not analysis.exact,
         "groups.csv": analysis.has_groups,
         **dict.fromkeys(["posterior.nc", "mcmc.csv", "check.json"], sampled),
-        **dict.fromkeys(["sequential.csv", "sequential.json"], analysis.sequential),
+        **dict.fromkeys(["sequential.csv", "sequential.json"], bool(analysis.sequential)),
         **dict.fromkeys(["predictions.csv", "predictions.json"], analysis.predict is not None),
     }
 
@@ -98,8 +97,7 @@ def figure_names(project: Project, name: str) -> list[str]:
         "groups": analysis.has_groups,
         "trace": bool(analysis.sampler),
         "sensitivity": _varies_prior(analysis),
-        "steps": analysis.sequential,
-        "paths": analysis.sequential,
+        **dict.fromkeys(["steps", "paths"], bool(analysis.sequential)),
     }
     asked = get_args(FigureName) if analysis.figures is None else analysis.figures
     return [kind for kind in get_args(FigureName) if kind in asked and applies.get(kind, True)]
@@ -117,6 +115,11 @@ def figure_files(project: Project, name: str) -> list[Path]:
     ]
 
 
+def animation_files(project: Project, name: str) -> list[Path]:
+    sequential = name in project.analyses and project.analyses[name].sequential
+    return [FIGURES / name / "steps.gif"] if sequential and sequential.gif else []
+
+
 def caption_of(picture: Path) -> Path:
     return picture.with_suffix(".rst")
 
@@ -124,7 +127,7 @@ def caption_of(picture: Path) -> Path:
 def drawn_files(project: Project, name: str) -> list[Path]:
     """All that an entry's figures job writes."""
     pictures = figure_files(project, name)
-    return [*pictures, *dict.fromkeys(map(caption_of, pictures))]
+    return [*pictures, *dict.fromkeys(map(caption_of, pictures)), *animation_files(project, name)]
 
 
 def table_names(project: Project, name: str) -> list[str]:

@@ -107,10 +107,10 @@ class Results:
             record = self.record("each.json")
             return f"{record['parameters']} {[one['name'] for one in record['members']]}"
         if "model.json" in self:
-            levels = [effect["levels"] for effect in self.views["effects"]]
+            levels = [self.views["levels"]]
             if "groups.csv" in self:
                 levels.append(self.table("groups.csv")["level"].unique().tolist())
-            names = [self.model[key] for key in ("response", "parameters", "effects")]
+            names = [self.model[key] for key in ("formula", "parameters", "likelihood", "weights")]
             return f"{names} {levels}"
         return "".join(
             self.table(file).iloc[:, 0].to_string() for file in self._files if file.endswith(".csv")

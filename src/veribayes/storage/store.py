@@ -39,7 +39,7 @@ def write_text(path: Path, text: str) -> None:
 
 def write_caption(path: Path, text: str) -> None:
     """Snakemake's report reads it as a template of reStructuredText, so markup is escaped."""
-    write_text(path, re.sub(r"[\\*`|{_:@]", r"\\\g<0>", " ".join(text.split())) + "\n")
+    write_text(path, re.sub(r"[\\*`|{_:@]|(?<={)[%#]", r"\\\g<0>", " ".join(text.split())) + "\n")
 
 
 def read_caption(path: Path) -> str:

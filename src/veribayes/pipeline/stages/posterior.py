@@ -8,8 +8,8 @@ from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, reb
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import Reference
 from veribayes.report.views.answers import unasked
-from veribayes.report.views.groups import group_lines
-from veribayes.report.views.record import describe, describe_loo, views_of
+from veribayes.report.views.figures import views_of
+from veribayes.report.views.record import describe, describe_loo
 from veribayes.storage import layout, store
 from veribayes.studies.comparison import default_test, pointwise_table, score
 from veribayes.studies.sensitivity import Sensitivity, prior_sensitivity
@@ -41,7 +41,6 @@ def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: b
     views = views_of(posterior, loo, seed) | {"unasked": unasked(posterior)}
     if regression.design.groupings:
         store.write_csv(folder / "groups.csv", posterior.groups())
-        views["groups"] = group_lines(posterior)
     store.write_json(folder / "views.json", views, indent=None)
     record |= {"sensitivity": varied.conclusions, "depends_on_prior": varied.dependence}
     store.write_json(folder / "model.json", record)

@@ -22,18 +22,7 @@ def standardised(posterior: "Posterior", interval: Interval) -> Answer:
     design = posterior.regression.design
     if not np.ptp(design.response) or design.right.terms.keys() == {"1"}:
         raise InputError("Standardised coefficients need a predictor, and a response that varies.")
-    sds = {factor: _sds(design, factor) for factor in design.right.coding.aliases}
-    units = {
-        at: {
-            part: sd
-            for factor in term.factors
-            for part, sd in sds[factor].items()
-            if f":{part}:" in f":{design.terms[at]}:"
-        }
-        for term, positions in design.right.coding.positions.items()
-        for at in positions
-        if term.factors
-    }
+    units = steps_of(design)
     sizes = np.array([np.prod(list(unit.values())) for unit in units.values()])
     link = posterior.regression.family.link
     response_sd = 1 if link else design.response.std(ddof=1)
@@ -73,11 +62,29 @@ def ratios(posterior: "Posterior", interval: Interval) -> Answer:
     return table
 
 
+def steps_of(design: Design) -> dict[int, dict[str, float]]:
+    """By the position of each slope, the sd of each number in its term."""
+    sds = {factor: _sds(design, factor) for factor in design.right.coding.aliases}
+    return {
+        at: {
+            part: sd
+            for factor in term.factors
+            for part, sd in sds[factor].items()
+            if f":{part}:" in f":{design.terms[at]}:"
+        }
+        for term, positions in design.right.coding.positions.items()
+        for at in positions
+        if term.factors
+    }
+
+
 def _sds(design: Design, factor: Expression) -> dict[str, float]:
     """The sd of each column that a factor gives. Categories and truth values have none."""
     if factor in design.right.coding.levels:
         return {}
     if factor.is_column and design.table[factor.columns[0]].dtype.kind == "b":
         return {}
+    if alone := design.right.coding.positions.get(Term.of(factor)):
+        return {design.terms[at]: design.columns[at].std(ddof=1) for at in alone}
     encoder, columns = Encoder.learn(design.right.formula, (Term.of(factor),), design.table)
     return {name: column.std(ddof=1) for name, column in zip(encoder.names, columns, strict=True)}

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
@@ -18,10 +17,16 @@ def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
     return rows, math.ceil(count / rows)
 
 
-def panels(figure: FigureBase, count: int, most_columns: int = 3, **options: Any) -> list[Axes]:
+def panels(figure: FigureBase, count: int, most_columns: int, share_y: bool = False) -> list[Axes]:
     """Exactly `count` panels, with no empty one to fill the last row."""
     grid = figure.add_gridspec(*grid_shape(count, most_columns))
-    return [few_ticks(figure.add_subplot(grid[index], **options)) for index in range(count)]
+    found: list[Axes] = []
+    for index in range(count):
+        first = found[0] if found and share_y else None
+        found.append(few_ticks(figure.add_subplot(grid[index], sharey=first)))
+        if share_y and index % grid.ncols:
+            found[-1].tick_params(labelleft=False)
+    return found
 
 
 def few_ticks(axes: Axes, count: int = 4) -> Axes:

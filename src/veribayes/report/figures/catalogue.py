@@ -2,23 +2,22 @@
 
 from collections.abc import Callable
 
-from matplotlib.figure import Figure
-
 from veribayes.report.figures import (
     fit,
     groups,
     members,
+    paths,
     posterior,
     predictive,
     sensitivity,
-    sequential,
+    steps,
     studies,
     trace,
 )
-from veribayes.report.figures.style import Style
+from veribayes.report.figures.style import Drawing, Style
 from veribayes.storage.results import Results
 
-FIGURES: dict[str, Callable[[Results, Style], Figure]] = {
+FIGURES: dict[str, Callable[[Results, Style], Drawing]] = {
     "fit": fit.fit,
     "posterior": posterior.posterior,
     "groups": groups.groups,
@@ -26,8 +25,8 @@ FIGURES: dict[str, Callable[[Results, Style], Figure]] = {
     "predictive": predictive.predictive,
     "trace": trace.trace,
     "sensitivity": sensitivity.sensitivity,
-    "steps": sequential.steps,
-    "paths": sequential.paths,
+    "steps": steps.steps,
+    "paths": paths.paths,
     "each": members.each,
     "comparison": studies.comparison,
     "sweep": studies.sweep,

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from veribayes.errors import counted
+from veribayes.errors import counted, listing
 from veribayes.report.figures.style import DATA, MUTED, Style
 
 MOST_EFFECTS = 4
@@ -25,9 +25,27 @@ def is_wide(model: dict[str, Any]) -> bool:
     return bool(model["effects"] or model["spread"])
 
 
+def describe_graph(model: dict[str, Any]) -> list[str]:
+    """Sentences for a caption, which name the symbols that this graph has."""
+    symbols = ["X holds the predictors", "β their coefficients"]
+    if model["effects"]:
+        kinds = {"level" if effect["grouped"] else "spline" for effect in model["effects"]}
+        symbols += [f"u the {listing(sorted(kinds))} effects", "Z their columns", "τ their sds"]
+    if any(effect["correlations"] for effect in model["effects"]):
+        symbols.append("R their correlations")
+    symbols += ["w the weights"] * bool(model["weights"])
+    symbols += ["S the columns that the noise's sd follows"] * bool(model["spread"])
+    return [
+        "The model as a graph. Rounded nodes are random, square ones are determined, shaded ones "
+        "are given, and a frame repeats as often as it says.",
+        f"{listing(symbols)}.",
+    ]
+
+
 def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
     """Rounded nodes are random, square ones deterministic, and shaded ones given."""
-    graph = _Graph(axes)
+    crowded = is_wide(model) and style.letters(100) < 80
+    graph = _Graph(axes, text_size="small" if crowded else "medium")
     coefficients, *others = model["prior"]["blocks"]
     blocks = {block["key"]: block for block in others}
     for effect in model["effects"]:
@@ -51,7 +69,9 @@ def draw_graph(axes: Axes, model: dict[str, Any], style: Style) -> None:
 
 def _rows(graph: "_Graph", model: dict[str, Any], style: Style) -> None:
     """The plate of rows, with all that is in it."""
-    response = f"{style.label(model['response'], 20)} ~\n{model['family']['distribution']}"
+    response = (
+        f"{style.upright(style.name(model['response']), 20)} ~\n{model['family']['distribution']}"
+    )
     graph.node("response", _MIDDLE, _RESPONSE, response, random=True, given=True)
     line = "μ = Xβ" + " + Zu" * bool(model["effects"]) + " + o" * bool(model["offsets"])
     graph.node("line", _MIDDLE, _LINE, line, to="response")
@@ -94,8 +114,8 @@ def _effects(graph: "_Graph", effects: list[dict[str, Any]], style: Style) -> fl
 
 
 class _Graph:
-    def __init__(self, axes: Axes) -> None:
-        self.axes = axes
+    def __init__(self, axes: Axes, text_size: str) -> None:
+        self.axes, self._text_size = axes, text_size
         self.nodes: dict[str, Text] = {}
 
     def node(
@@ -115,7 +135,9 @@ class _Graph:
             "edgecolor": DATA,
             "linewidth": 0.8,
         }
-        self.nodes[key] = self.axes.text(x, y, text, ha="center", va="center", bbox=box, gid=key)
+        self.nodes[key] = self.axes.text(
+            x, y, text, ha="center", va="center", size=self._text_size, bbox=box, gid=key
+        )
         if to:
             self.arrow(key, to)
 

@@ -1,16 +1,15 @@
 """A forest plot of the fits that one entry stands for."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from veribayes.report.figures.axes import few_ticks
-from veribayes.report.figures.style import ALERT, EXACT, GUIDE_LINE, MCMC, Style, legend, showing
+from veribayes.report.figures.style import ALERT, EXACT, GUIDE_LINE, MCMC, Drawing, Style, showing
 from veribayes.storage.results import Results
 
 MOST_PANELS, MOST_NAMED = 4, 60
 
 
-def each(results: Results, style: Style) -> Figure:
+def each(results: Results, style: Style) -> Drawing:
     record, table = results.record("each.json"), results.table("each.csv")
     parameters, names = record["parameters"], [one["name"] for one in record["members"]]
     labels, named = results.member_parameters(style.columns(MOST_PANELS)), len(names) <= MOST_NAMED
@@ -34,12 +33,18 @@ def each(results: Results, style: Style) -> Figure:
         name, role = parameters[label]
         if role == "slope":
             axes.axvline(0, **GUIDE_LINE)
-        title = style.settings.labels.get(label, f"{name} ")  # a slope lacks its column's unit
-        few_ticks(axes).set_xlabel(style.label(title, 70 // len(labels)))
+        title = style.name(style.settings.labels.get(label, name))
+        few_ticks(axes).set_xlabel(style.fold(title, 70 / len(labels)))
     if named:
-        panels[0].set_yticks(range(len(names)), [style.label(name, 28, 1) for name in names])
+        panels[0].set_yticks(range(len(names)), [style.label(name, 40, 1) for name in names])
     else:
         panels[0].set(yticks=[], ylabel=f"{len(names):,} members, sorted in each panel")
     panels[0].set_ylim(len(names) - 0.4, -0.6)
-    legend(figure, showing(len(labels), len(parameters), "parameters"))
-    return figure
+    caption = [
+        "Each member's estimates, from a fit of its own that borrows nothing from the others. "
+        "Each panel has its own scale.",
+        "An interval that crosses the grey line leaves that member's sign open."
+        * any(parameters[label][1] == "slope" for label in labels),
+        "Among many members, some intervals miss the truth by chance.",
+    ]
+    return style.finish(figure, caption, showing(len(labels), len(parameters), "parameters"))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import SubFigure
 
 from veribayes.arrays import Array
 from veribayes.report.digits import rounded
@@ -16,8 +16,8 @@ from veribayes.report.figures.style import (
     SOURCES,
     TRUE_LINE,
     TRUTH,
+    Drawing,
     Style,
-    legend,
     numbers,
     showing,
 )
@@ -25,9 +25,12 @@ from veribayes.storage.results import Results
 
 MOST_PANELS, MOST_ROWS = 6, 60
 """The sds and correlations have as many panels again, whatever else there is."""
+_ALIKE = (
+    10  # the columns of one term, such as a spline basis, share a unit unless their sds differ more
+)
 
 
-def posterior(results: Results, style: Style) -> Figure:
+def posterior(results: Results, style: Style) -> Drawing:
     names, size = results.model["parameters"], len(results.model["terms"])
     scales = [name for name in names if results.parameters[name].role in ("sd", "correlation")]
     scales = scales[:MOST_PANELS]
@@ -35,14 +38,26 @@ def posterior(results: Results, style: Style) -> Figure:
         listed = names[: min(size, MOST_ROWS)] + [n for n in names[size:] if n not in scales]
         return _many(results, style, listed, scales)
     slopes = _slopes(names, results)
-    heights = [_height(names, style)] + [0.2 + 0.08 * len(slopes)] * (len(slopes) > 1)
+    forest = _Forest(slopes, results, style) if len(slopes) > 1 else None
+    heights = [_height(names, style), *([0.25 + forest.height(slopes)] if forest else [])]
     figure = style.figure(sum(heights) + 0.2)
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     _panels(parts[0], names, results, style)
-    if len(slopes) > 1:
-        _forest(few_ticks(parts[1].add_subplot(), 6), slopes, results, style)
-    legend(figure)
-    return figure
+    if forest:
+        forest.draw(few_ticks(parts[1].add_subplot(), 6), slopes, 60)
+    return style.finish(figure, [_caption(results), *(forest.caption() if forest else [])])
+
+
+def _caption(results: Results) -> str:
+    opening = f"The posterior of each parameter, with its median and {results.interval_name}."
+    if not results.draws:
+        return f"{opening} The densities were found without MCMC."
+    if not results.views["densities"]:
+        return f"{opening} The histograms are of MCMC draws."
+    return (
+        f"{opening} The histogram of MCMC draws should fill the density that was found without "
+        "MCMC, and the two intervals should match."
+    )
 
 
 def _shape(names: list[str], style: Style) -> tuple[int, int]:
@@ -57,7 +72,7 @@ def _panels(part: SubFigure, names: list[str], results: Results, style: Style) -
     columns = _shape(names, style)[1]
     for axes, name in zip(panels(part, len(names), columns), names, strict=True):
         _one(axes, name, results)
-        axes.set_xlabel(style.parameter(results.parameters[name], 80 // columns))
+        axes.set_xlabel(style.fold(style.title(results.parameters[name]), 84 / columns))
 
 
 def _one(axes: Axes, name: str, results: Results) -> None:
@@ -132,49 +147,76 @@ def _slopes(names: list[str], results: Results) -> list[str]:
     return [name for name in names if results.parameters[name].role == "slope"]
 
 
-def _label_rows(axes: Axes, names: list[str], results: Results, style: Style) -> None:
-    labels = [style.listed(results.parameters[name], 34) for name in names]
-    axes.set_yticks(range(len(names)), labels)
+class _Forest:
+    """Slopes on one axis. If their units differ, each is first put in those of the response."""
+
+    def __init__(self, slopes: list[str], results: Results, style: Style) -> None:
+        self._slopes, self._results, self._style = slopes, results, style
+        units = [results.views["units"][name] for name in slopes]
+        sds, kinds = numbers([unit["sd"] for unit in units]), {unit["per"] for unit in units}
+        self._rescaled = bool(slopes and (len(kinds) > 1 or sds.max() > _ALIKE * sds.min()))
+        self._levels = None in kinds
+        self._sizes = sds if self._rescaled else np.ones(len(slopes))
+
+    def height(self, names: list[str]) -> float:
+        lines = max(label.count("\n") + 1 for label in self._labels(names))
+        return (0.025 + 0.045 * lines) * len(names)
+
+    def draw(self, axes: Axes, names: list[str], width: float) -> None:
+        """The rows are `names`, which start with the slopes."""
+        results, rows = self._results, np.arange(len(self._slopes), dtype=float)
+        offsets = [-0.16, 0.16] if len(results.summaries) > 1 else [0.0]
+        for offset, (source, summary) in zip(offsets, results.summaries.items(), strict=True):
+            scaled = summary.loc[self._slopes].mul(self._sizes, axis=0)
+            _intervals(axes, scaled.to_dict("list"), rows + offset, source, results)
+        truth = numbers([results.model["truth"].get(name) for name in self._slopes]) * self._sizes
+        if np.isfinite(truth).any():
+            axes.plot(
+                truth, rows, "|", color=TRUTH, markersize=9, markeredgewidth=1.5, label="Truth"
+            )
+        axes.axvline(0, **GUIDE_LINE)
+        axes.set_yticks(range(len(names)), self._labels(names))
+        across = "Coefficient × its predictor's sd" if self._rescaled else "Coefficient"
+        axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self._style.fold(across, width))
+
+    def caption(self) -> list[str]:
+        return [
+            "In the forest plot, an interval that crosses the grey line leaves the sign open.",
+            "The slopes have unlike units, so there each shows the effect of one sd of its "
+            "predictor." * self._rescaled,
+            "A difference between levels is shown as it is." * (self._rescaled and self._levels),
+        ]
+
+    def _labels(self, names: list[str]) -> list[str]:
+        listed = (self._style.listed(self._results.parameters[name]) for name in names)
+        return [self._style.fold(name, 34, lines=2) for name in listed]
 
 
-def _forest(axes: Axes, coefficients: list[str], results: Results, style: Style) -> None:
-    rows = np.arange(len(coefficients), dtype=float)
-    offsets = [-0.16, 0.16] if len(results.summaries) > 1 else [0.0]
-    for offset, (source, summary) in zip(offsets, results.summaries.items(), strict=True):
-        _intervals(axes, summary.loc[coefficients].to_dict("list"), rows + offset, source, results)
-    if truth := [
-        results.model["truth"][name] for name in coefficients if name in results.model["truth"]
-    ]:
-        axes.plot(truth, rows, "|", color=TRUTH, markersize=9, markeredgewidth=1.5, label="Truth")
-    axes.axvline(0, **GUIDE_LINE)
-    _label_rows(axes, coefficients, results, style)
-    axes.set(ylim=(len(coefficients) - 0.4, -0.6), xlabel="Coefficient")
-
-
-def _many(results: Results, style: Style, names: list[str], scales: list[str]) -> Figure:
+def _many(results: Results, style: Style, names: list[str], scales: list[str]) -> Drawing:
     """A row for each of `names`. The intercept, on a scale of its own, is left off the forest."""
     slopes = _slopes(names, results)
     names = slopes + [name for name in names if name not in slopes]
-    heights = [0.35 + 0.07 * len(names), *([_height(scales, style)] if scales else [])]
+    forest = _Forest(slopes, results, style)
+    heights = [0.35 + forest.height(names), *([_height(scales, style)] if scales else [])]
     figure = style.figure(sum(heights))
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    forest, shapes = parts[0].subplots(1, 2, width_ratios=[5, 2])
-    _forest(few_ticks(forest, 5), slopes, results, style)
+    intervals, shapes = parts[0].subplots(1, 2, width_ratios=[5, 2])
+    forest.draw(few_ticks(intervals, 5), names, 36)
     for row, name in enumerate(names):
         _density(shapes, name, results, row)
-    _label_rows(forest, names, results, style)
-    limits = (len(names) - 0.4, -0.6)
-    forest.set_ylim(limits)
-    # Coefficients in unlike units can shrink each other's intervals to dots, so numbers stand by.
     ends = results.best_summary.loc[names, ["median", "lower", "upper"]].to_numpy()
     texts = ["{} ({} to {})".format(*(rounded(v, np.ptp(row) / 20) for v in row)) for row in ends]
     shapes.set_yticks(range(len(names)), texts, fontsize="small")
     shapes.tick_params(left=False, labelleft=False, labelright=True)
     shapes.grid(False)
-    shapes.set(ylim=limits, xticks=[], xlabel="Density")
+    shapes.set(ylim=intervals.get_ylim(), xticks=[], xlabel="Density")
     shapes.spines["left"].set_visible(False)
     if scales:
         _panels(parts[1], scales, results, style)
     total = len(results.model["parameters"])
-    legend(figure, showing(len(names) + len(scales), total, "parameters"))
-    return figure
+    caption = [
+        _caption(results),
+        *forest.caption(),
+        "Each density has a scale of its own, and the numbers are in the parameter's own units.",
+    ]
+    return style.finish(figure, caption, showing(len(names) + len(scales), total, "parameters"))

@@ -5,25 +5,23 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
-from veribayes.report.figures.axes import few_ticks, grid_shape, panels
-from veribayes.report.figures.graph import draw_graph, is_wide
+from veribayes.report.figures import residuals
+from veribayes.report.figures.axes import few_ticks, grid_shape
+from veribayes.report.figures.graph import describe_graph, draw_graph, is_wide
 from veribayes.report.figures.style import (
-    ALERT,
     DATA,
-    GUIDE_LINE,
     MUTED,
     SOURCES,
+    Drawing,
     Style,
-    dots,
-    legend,
     numbers,
+    showing,
 )
 from veribayes.storage.results import Results
 
 
-def model(results: Results, style: Style) -> Figure:
+def model(results: Results, style: Style) -> Drawing:
     view = results.views.get("prior_predictive")
     wide = is_wide(results.model)
     rows, columns = grid_shape(2 if view else 1, 1 if wide else style.columns(2))
@@ -33,48 +31,41 @@ def model(results: Results, style: Style) -> Figure:
     draw_graph(axes[0], results.model, style)
     if not wide:
         axes[0].set_box_aspect(0.8)
+    caption = describe_graph(results.model)
     if view:
-        _distributions(
-            few_ticks(axes[1]), view, MUTED, "prior", style.label(results.model["response"])
+        response = style.label(results.model["response"], 80 / columns)
+        _distributions(few_ticks(axes[1]), view, MUTED, "prior", response)
+        caption.append(
+            f"{'Below' if rows > 1 else 'Beside'} it is the distribution of the response in the "
+            "data, and in datasets simulated from the prior. The data should be plausible among "
+            "them."
         )
-        legend(figure)
-    return figure
+    return style.finish(figure, caption)
 
 
-def predictive(results: Results, style: Style) -> Figure:
-    record, views = results.model, results.views
-    response, residuals = style.label(record["response"], 24), views["residuals"]
-    sampled = "pareto_k" in views
-    rows, columns = grid_shape(3 + sampled, style.columns(3))
-    figure = style.figure(0.2 + 0.65 * rows)
-    check, scatter, quantiles, *rest = panels(figure, 3 + sampled, columns)
-    _distributions(
-        check, views["posterior_predictive"], SOURCES[record["source"]], "posterior", response
-    )
-    scatter.plot(residuals["fitted"], residuals["residual"], **dots(len(residuals["fitted"])))
-    scatter.axhline(0, **GUIDE_LINE)
-    unit = residuals["unit"]
-    scatter.set(xlabel="Fitted value", ylabel=f"Residual / {unit}")
-    quantiles.plot(
-        residuals["expected"], residuals["ordered"], **dots(len(residuals["ordered"]) // 3)
-    )
-    quantiles.axline((0, 0), slope=1, **GUIDE_LINE)
-    quantiles.set(xlabel=f"Expected residual / {unit}", ylabel=f"Ordered residual / {unit}")
-    for axes in rest:
-        axes.plot(
-            views["pareto_k"]["row"],
-            numbers(views["pareto_k"]["k"]),
-            **dots(len(views["pareto_k"]["k"])),
-        )
-        axes.axhline(
-            views["pareto_k"]["limit"],
-            color=ALERT,
-            linewidth=1,
-            label="Limit of reliable leave-one-out",
-        )
-        axes.set(xlabel="Row", ylabel="Pareto k")
-    legend(figure)
-    return figure
+def predictive(results: Results, style: Style) -> Drawing:
+    """Small panels, and then the residuals in order, across what is left of the last row."""
+    record, views, columns = results.model, results.views, style.columns(3)
+    small = 3 + ("pareto_k" in views)
+    rows, width = small // columns + 1, 80 / columns
+    figure = style.figure(0.15 + 0.58 * rows)
+    grid = figure.add_gridspec(rows, columns)
+    check, *rest = (few_ticks(figure.add_subplot(grid[index])) for index in range(small))
+    last = few_ticks(figure.add_subplot(grid[-1, small % columns :]))
+    response, view = style.label(record["response"], width), views["residuals"]
+    colour = SOURCES[record["source"]]
+    _distributions(check, views["posterior_predictive"], colour, "posterior", response)
+    caption = [
+        "Does the model describe the data? The data's distribution should lie among those of "
+        "datasets simulated from the posterior.",
+        residuals.explained(view, record),
+        residuals.against_fitted(rest[0], view),
+        residuals.against_expected(rest[1], view),
+        *(residuals.influence(axes, views["pareto_k"]) for axes in rest[2:]),
+        residuals.in_order(last, view, style, width * (columns - small % columns)),
+    ]
+    some = showing(len(view["residual"]), record["rows"]["used"], "rows, with the most extreme")
+    return style.finish(figure, caption, some)
 
 
 def _distributions(axes: Axes, view: dict[str, Any], colour: str, source: str, name: str) -> None:

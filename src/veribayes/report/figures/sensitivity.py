@@ -1,45 +1,48 @@
 """Estimates and evidence as the prior is widened and narrowed."""
 
 from itertools import cycle
-
-from matplotlib.figure import Figure
+from typing import Any
 
 from veribayes.report.figures.axes import grid_shape, log_axis, panels
-from veribayes.report.figures.style import DATA, EXACT, GUIDE_LINE, MUTED, Style, legend, showing
+from veribayes.report.figures.style import GUIDE_LINE, SERIES, Drawing, Style, showing
 from veribayes.storage.results import Results
 
 MOST_PANELS = 5
-# The other colours of Okabe and Ito, since orange, green and red have meanings of their own.
-_COLOURS = [EXACT, MUTED, "#CC79A7", DATA, "#56B4E9"]
+_MOVING = ["lower", "median", "upper"]
 _DASHES = ["-", "--", "-.", ":"]
 
 
-def sensitivity(results: Results, style: Style) -> Figure:
+def sensitivity(results: Results, style: Style) -> Drawing:
     table, summary = results.table("sensitivity.csv"), results.best_summary
     if table.empty:
         figure = style.figure(0.2)
-        figure.text(0.5, 0.5, results.model["sensitivity"][0], ha="center")
-        return figure
-    near = table[table["factor"].between(0.099, 10.1)].groupby("parameter")["median"]
-    moved = ((near.max() - near.min()) / (summary["upper"] - summary["lower"])).nlargest(
-        MOST_PANELS
-    )
+        reason = results.model["sensitivity"][0]
+        figure.text(0.5, 0.5, style.fold(reason, 90), ha="center", va="center")
+        return style.finish(figure, [reason])
+    near = table[table["factor"].between(0.099, 10.1)].groupby("parameter")[_MOVING]
+    reach = (near.max() - near.min()).max(axis=1)
+    moved = (reach / (summary["upper"] - summary["lower"])).nlargest(MOST_PANELS)
     names = [name for name in summary.index if name in moved.index]
     rows, columns = grid_shape(len(names) + 1, style.columns(4 if len(names) == 3 else 3))
     figure = style.figure(0.25 + 0.55 * rows)
     *estimates, evidence = axes = panels(figure, len(names) + 1, columns)
     subjects = {block["key"]: block["subject"] for block in results.model["prior"]["blocks"]}
     priors = table.groupby("varied", sort=False)
-    for (varied, part), colour, dashes in zip(priors, cycle(_COLOURS), cycle(_DASHES)):
-        label = style.label(f"Varying {subjects[varied]}", 70, lines=1)
-        alpha = 0.36 / max(len(priors), 2)
+    for (varied, part), colour, dashes in zip(priors, cycle(SERIES), cycle(_DASHES)):
+        label = f"Varying {subjects[varied]}".replace("`", "")
+        band: dict[str, Any] = {"facecolor": (colour, 0.2 / len(priors)), "edgecolor": colour}
         for panel, name in zip(estimates, names, strict=True):
             path = part[part["parameter"] == name]
             panel.plot(path["factor"], path["median"], dashes, color=colour, label=label)
             panel.fill_between(
-                path["factor"], path["lower"], path["upper"], color=colour, alpha=alpha, linewidth=0
+                path["factor"],
+                path["lower"],
+                path["upper"],
+                linestyle=dashes,
+                linewidth=0.5,
+                **band,
             )
-            panel.set_title(style.parameter(results.parameters[name], 80 // columns))
+            panel.set_title(style.fold(style.title(results.parameters[name]), 80 / columns))
         evidence.plot(path["factor"], path["log_bayes_factor"], dashes, color=colour)
     # A very narrow prior can lose by thousands, which would flatten the part that matters.
     best = table["log_bayes_factor"].max()
@@ -53,8 +56,16 @@ def sensitivity(results: Results, style: Style) -> Figure:
     )
     for panel in axes:
         log_axis(panel, "x", [0.01, 1, 100])
+        panel.margins(x=0)
         panel.axvline(1, **GUIDE_LINE)
     for panel in axes[-columns:]:
         panel.set_xlabel("Prior width / chosen")
-    legend(figure, showing(len(names), len(summary), "parameters: those that move most"))
-    return figure
+    which = "each prior in turn" if len(priors) > 1 else subjects[varied]
+    caption = [
+        f"The median (thick) and {results.interval_name} (shaded) as {which} is made narrower "
+        "or wider. The grey vertical is the prior as chosen: where the median and the interval "
+        "are both flat around it, the data decide. The last panel compares each width's evidence "
+        "with the chosen one's, and higher is better."
+    ]
+    some = showing(len(names), len(summary), "parameters: those that move most")
+    return style.finish(figure, caption, some)

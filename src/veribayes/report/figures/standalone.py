@@ -3,15 +3,13 @@
 import io
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from veribayes.config.project import Figures
 from veribayes.report.figures.catalogue import FIGURES
-from veribayes.report.figures.style import Style
+from veribayes.report.figures.style import Drawing, Style
 from veribayes.storage.results import Results
 
 
-def standalone(name: str, results: Results) -> Figure:
+def standalone(name: str, results: Results) -> Drawing:
     """The figure of this name, in the default style."""
     style, text = Style(Figures(), _Styled), results.names_used
     with style.applied(text):
@@ -21,7 +19,7 @@ def standalone(name: str, results: Results) -> Figure:
     return figure
 
 
-class _Styled(Figure):
+class _Styled(Drawing):
     """matplotlib makes ticks and embeds fonts only when it draws, under the settings of then."""
 
     style = Style(Figures())

@@ -2,7 +2,6 @@
 
 import numpy as np
 import seaborn as sns
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from veribayes.errors import counted
@@ -13,8 +12,8 @@ from veribayes.report.figures.style import (
     GUIDE_LINE,
     MCMC,
     MUTED,
+    Drawing,
     Style,
-    legend,
     numbers,
     showing,
 )
@@ -23,10 +22,10 @@ from veribayes.storage.results import Results
 MOST_SIZES, MOST_QUANTITIES = 4, 12
 
 
-def comparison(results: Results, style: Style) -> Figure:
-    table = results.table("comparison.csv")
-    table = table[np.isfinite(table["elpd_loo"])]
-    figure = style.figure(0.35 + 0.09 * len(table))
+def comparison(results: Results, style: Style) -> Drawing:
+    everyone = results.table("comparison.csv")
+    table = everyone[np.isfinite(everyone["elpd_loo"])]
+    figure = style.figure(0.4 + 0.1 * len(table))
     axes, rows = few_ticks(figure.add_subplot(), 6), np.arange(len(table))
     for errors, width in ((2, 0.8), (1, 2.2)):
         low, high = [table["elpd_diff"] + side * errors * table["diff_se"] for side in (-1, 1)]
@@ -40,18 +39,25 @@ def comparison(results: Results, style: Style) -> Figure:
         )
     axes.plot(table["elpd_diff"], rows, "o", color=DATA, markersize=6)
     axes.axvline(0, **GUIDE_LINE)
-    axes.set_yticks(rows, [style.label(name, 34, lines=1) for name in table["analysis"]])
-    axes.set(ylim=(len(table) - 0.5, -0.5), xlabel="Leave-one-out elpd, relative to the best")
-    legend(figure)
-    return figure
+    axes.set_yticks(rows, [style.label(name, 40, lines=2) for name in table["analysis"]])
+    across = "Expected log predictive density (elpd), less the highest"
+    axes.set(ylim=(len(table) - 0.5, -0.5), xlabel=style.fold(across, 58))
+    caption = [
+        "How well each model predicts a row that was left out, as the expected log predictive "
+        "density (elpd) of all rows, less that of the model that scores highest. Further right is "
+        "better. Where a bar reaches the grey line, the data cannot tell that model from the "
+        "highest."
+    ]
+    some = showing(len(table), len(everyone), "models: the rest have no finite score")
+    return style.finish(figure, caption, some)
 
 
-def sweep(results: Results, style: Style) -> Figure:
+def sweep(results: Results, style: Style) -> Drawing:
     table = results.table("summary.csv")
     words = {
         "precision": "Prior precision α",
-        "assumed_sigma": "Assumed σ",
-        "sigma": "True σ",
+        "assumed_sigma": "Assumed noise sd σ",
+        "sigma": "True noise sd σ",
         "n": "Rows",
     }
     honest = (table["assumed_sigma"] == table["sigma"]).all()
@@ -75,7 +81,7 @@ def sweep(results: Results, style: Style) -> Figure:
         colours = sns.color_palette("flare", len(groups))
         for index, (_, line) in enumerate(groups):
             line = line.sort_values(across)
-            symbols = {"sigma": "σ", "assumed_sigma": "assumed σ"}
+            symbols = {"sigma": "noise sd σ", "assumed_sigma": "assumed σ"}
             label = (
                 ", ".join(f"{symbols[key]} = {line[key].iloc[0]:g}" for key in keys)
                 or "Mean over replicates"
@@ -86,9 +92,9 @@ def sweep(results: Results, style: Style) -> Figure:
         coverage.axhline(
             results.record("sweep.json")["probability"], **GUIDE_LINE, label="Nominal coverage"
         )
-        few_ticks(coverage).set_xlabel(words[across])
+        few_ticks(coverage).set_xlabel(style.fold(words[across], 80 / len(shown)))
         coverage.yaxis.set_major_formatter(PercentFormatter(1))
-        error.set_title("" if size is None else f"n = {size:,}")
+        error.set_title("" if size is None else counted(size, "row"))
         values = np.unique(table[across])
         for axes in (error, coverage):
             log_axis(axes, "x", values[:: -(-len(values) // 4)])
@@ -101,11 +107,17 @@ def sweep(results: Results, style: Style) -> Figure:
     grid[0, 0].set_ylabel("Squared error")
     grid[1, 0].set_ylabel("Coverage")
     figure.align_ylabels()
-    legend(figure, showing(len(shown), len(sizes), "sizes"))
-    return figure
+    caption = [
+        "Above: the squared error of the posterior mean, summed over the coefficients, with two "
+        "standard errors. Lower is better. Below: how often the intervals hold the truth, which "
+        "should be near the grey line.",
+        "The prior precision α is one over the prior's variance, so the prior narrows to the right."
+        * (across == "precision"),
+    ]
+    return style.finish(figure, caption, showing(len(shown), len(sizes), "sizes"))
 
 
-def calibration(results: Results, style: Style) -> Figure:
+def calibration(results: Results, style: Style) -> Drawing:
     summary = results.table("summary.csv").set_index("quantity")
     titles = results.record("check.json")["names"]
     worst = summary["largest_gap"].nlargest(MOST_QUANTITIES).index
@@ -137,12 +149,19 @@ def calibration(results: Results, style: Style) -> Figure:
             label="Ranks" if inside else "Ranks that leave the band",
         )
         panel.set(
-            title=style.label(style.settings.labels.get(name, titles[name]), 20),
+            title=style.label(style.settings.labels.get(name, titles[name]), 80 / columns),
             xticks=[0, 0.5, 1],
         )
     for panel in axes[::columns]:
-        panel.set_ylabel("ECDF − uniform")
+        panel.set_ylabel("Excess share below")
     for panel in axes[-columns:]:
         panel.set_xlabel("Rank of the truth")
-    legend(figure, showing(len(names), len(summary), "quantities: the least uniform"))
-    return figure
+    strayed = not summary["inside_band"].all()
+    caption = [
+        "Where the true value ranks among the draws, over datasets simulated from the prior. Each "
+        "curve is the share of ranks below a point, less the share expected. A correct sampler "
+        "keeps every curve inside its band" + ("." if strayed else ", as here."),
+        "A hump means bias, and an S-shape a posterior that is too wide or too narrow." * strayed,
+    ]
+    some = showing(len(names), len(summary), "quantities: the least uniform")
+    return style.finish(figure, caption, some)

@@ -1,8 +1,7 @@
 """The one look of every figure: colours, sizes, labels and files."""
 
-import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,31 +11,43 @@ import matplotlib.style
 import numpy as np
 import seaborn as sns
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from veribayes.arrays import Array
 from veribayes.config.project import Figures
+from veribayes.report.figures.folding import folded
 from veribayes.report.figures.fonts import cjk_family, needs_cjk
-from veribayes.storage import store
+from veribayes.report.figures.legends import add_legend
+from veribayes.storage import layout, store
 from veribayes.storage.results import Parameter
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 EXACT, MCMC, TRUTH, ALERT = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 DATA, MUTED = "#222222", "#8c8c8c"
 SOURCES = {"Exact": EXACT, "Reference": EXACT, "MCMC": MCMC}
+# After Paul Tol's muted colours, for levels and chains: those above have meanings of their own.
+SERIES = ["#332288", "#CC6677", "#44AA99", "#999933", "#AA4499", "#66BBEE", "#882255", "#777777"]
 TRUE_LINE: dict[str, Any] = {"color": TRUTH, "linestyle": "--", "linewidth": 1.2, "label": "Truth"}
 GUIDE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "zorder": 0.8}
+
+_LAYOUT_SIZE, _LAYOUT_FONT = (7, 3), 8.5  # the inches and points for which layouts are made
+_SMALLEST_FONT = 7  # what journals ask for
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
+class Drawing(Figure):
+    caption = ""
+    """What this very figure shows, as plain text."""
+
+
 class Style:
-    def __init__(self, settings: Figures, figure_type: type[Figure] = Figure) -> None:
+    def __init__(self, settings: Figures, figure_type: type[Drawing] = Drawing) -> None:
         self.settings, self._figure_type = settings, figure_type
-        # Layouts are made for 7 by 3 inches. Smaller figures get smaller text, then fewer columns.
-        width, height = settings.size
-        self._text_scale = float(np.clip(min(width / 7, height / 3), 0.7, 1))
-        self._room = min(width / 7 / self._text_scale, 1)
+        # Text grows and shrinks with the figure. At its smallest, columns of panels give way.
+        across, down = np.divide(settings.size, _LAYOUT_SIZE)
+        self._scale = float(max(min(across, down), _SMALLEST_FONT / _LAYOUT_FONT))
+        self._room = float(across / self._scale)
 
     @contextmanager
     def applied(self, text: str) -> Iterator[None]:
@@ -44,68 +55,94 @@ class Style:
         fonts: dict[str, Any] = {"font.family": ["DejaVu Sans"]}
         if needs_cjk(text) and (family := cjk_family()):
             # These fonts are often OpenType, which matplotlib embeds correctly only as Type 3.
-            fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3}
+            fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3, "ps.fonttype": 3}
         sheet = Path(__file__).with_name("veribayes.mplstyle")
         layers: list[Any] = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
-        layers.append({"font.size": 8.5 * self._text_scale})
+        layers.append({"font.size": _LAYOUT_FONT * self._scale})
         with mpl.style.context(layers), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so, once
             yield
 
-    def figure(self, rows: float = 1) -> Figure:
+    def figure(self, rows: float = 1) -> Drawing:
+        """`rows` counts the configured height. A row has no more of it than suits the width."""
         width, height = self.settings.size
-        figure = self._figure_type((width, height * rows), self.settings.dpi, layout="constrained")
+        usual = _LAYOUT_SIZE[1] * self._scale
+        height = height if rows == 1 else rows * float(np.clip(height, usual, 1.25 * usual))
+        figure = self._figure_type((width, height), self.settings.dpi, layout="constrained")
         FigureCanvasAgg(figure)
         return figure
 
+    def finish(self, figure: Drawing, caption: Iterable[str], *notes: str) -> Drawing:
+        """Add the legend, headed by `notes` on what is left out, and the caption's sentences."""
+        if self._scale > 1:
+            _thicken(figure, self._scale)
+        notes = tuple(filter(None, notes))
+        add_legend(figure, [folded(note, self.letters(96), lines=6) for note in notes])
+        figure.caption = " ".join([*filter(None, caption), *(f"{note}." for note in notes)])
+        return figure
+
     def columns(self, most: int) -> int:
-        return round(most * self._room)
+        return max(round(most * min(self._room, 1)), 1)
 
-    def label(self, name: str, width: int = 30, lines: int = 2) -> str:
-        """The user's label for a column or parameter, else its name, folded to fit."""
-        text = " ".join(self.settings.labels.get(name, name.replace("`", "")).split())
-        width = round(width * self._room * (0.55 if needs_cjk(text) else 1))
-        if len(text) > width * lines:  # the end of a design column's name tells it from the rest
-            half = (width * lines - 1) // 2
-            text = f"{text[:half]}…{text[-half:]}"
-        folded = textwrap.wrap(text, width)
-        if len(folded) > lines:
-            folded = [text[start : start + width] for start in range(0, len(text), width)]
-        return "\n".join(folded)
+    def letters(self, width: float) -> int:
+        """How many fit where `width` do in the usual layout, which is about 100 across."""
+        return max(round(width * self._room), 1)
 
-    def parameter(self, parameter: Parameter, width: int, lines: int = 2) -> str:
-        """For a parameter that stands alone."""
-        return self.label(self.settings.labels.get(parameter.label, parameter.title), width, lines)
+    def name(self, name: str) -> str:
+        """The user's label for a column or parameter, else its name."""
+        return " ".join(self.settings.labels.get(name, name.replace("`", "")).split())
 
-    def listed(self, parameter: Parameter, width: int) -> str:
-        """For one in a list. The space keeps a slope from taking its column's label and unit."""
-        name = self.settings.labels.get(parameter.label, parameter.name)
-        return self.label(f"{name} ", width, lines=1)
+    def label(self, name: str, width: float = 30, lines: int = 3) -> str:
+        """That name, folded to fit."""
+        return self.fold(self.name(name), width, lines)
 
-    def save(self, figure: Figure, stem: Path) -> None:
-        layout = figure.get_layout_engine()
-        assert layout is not None
-        layout.execute(figure)
-        figure.set_layout_engine(None)  # else each format would lay it out, and draw it, again
+    def fold(self, text: str, width: float, lines: int = 3) -> str:
+        return folded(text, self.letters(width), lines)
+
+    def upright(self, text: str, width: int) -> str:
+        """Folded for the side of a panel, whose room does not change with the figure's width."""
+        return folded(text, width, lines=3)
+
+    def title(self, parameter: Parameter) -> str:
+        """For a parameter that stands alone, where a slope could be taken for its column."""
+        labels = self.settings.labels
+        if parameter.role == "slope" and parameter.name in labels:
+            return self.name(labels.get(parameter.label, f"Slope on {labels[parameter.name]}"))
+        return self.name(labels.get(parameter.label, parameter.title))
+
+    def listed(self, parameter: Parameter) -> str:
+        """For one in a list."""
+        return self.name(self.settings.labels.get(parameter.label, parameter.name))
+
+    def save(self, figure: Drawing, stem: Path) -> None:
+        settle(figure)
         for suffix in self.settings.formats:
             with store.atomically(stem.with_suffix(f".{suffix}")) as path:
                 figure.savefig(path, format=suffix, metadata=_NO_DATE.get(suffix))
+        store.write_caption(layout.caption_of(stem), figure.caption)
 
 
-def legend(figure: Figure, note: str = "") -> None:
-    """One legend for all panels, under them, headed by a note on anything left out."""
-    entries: dict[str, Any] = {}
+def settle(figure: Figure) -> None:
+    """Lay a figure out for good. Otherwise each format would lay it out, and draw it, again."""
+    # Embedding a font is a fifth of a figure's time, and a ligature makes a PDF embed it twice.
+    for text in figure.findobj(
+        lambda artist: isinstance(artist, Text) and "f" in artist.get_text()
+    ):
+        text.set_fontfeatures(("-liga",))  # type: ignore[attr-defined]
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    engine.execute(figure)
+    figure.set_layout_engine(None)
+
+
+def _thicken(figure: Figure, factor: float) -> None:
+    """Lines and marks keep their proportion to the text, or a slide would lose them."""
     for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    letters = figure.get_figwidth() * 72 / (0.58 * mpl.rcParams["font.size"])
-    widths = sorted((len(label) + 7 for label in entries), reverse=True)
-    columns = max(int((np.cumsum(widths) < letters).sum()), 1)
-    key = figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, title=note or None
-    )
-    for line in key.get_lines():  # a faint bundle of lines would be invisible as one line
-        line.set(color=to_rgb(line.get_color()), alpha=None)
+        for mark in (*axes.lines, *axes.collections, *axes.patches, *axes.spines.values()):
+            mark.set(linewidth=np.multiply(mark.get_linewidth(), factor))  # type: ignore[attr-defined]
+        for line in axes.lines:
+            line.set_markersize(line.get_markersize() * factor)
+            line.set_markeredgewidth(line.get_markeredgewidth() * factor)
 
 
 def showing(shown: int, total: int, what: str) -> str:

@@ -8,7 +8,9 @@ from veribayes.posterior.base import Posterior
 from veribayes.regression.design import Design
 from veribayes.regression.effects import Grouping, places_of
 from veribayes.regression.lines import Lines
-from veribayes.report.views.effects import MOST_POINTS, along, evenly
+from veribayes.report.views.cuts import cut_along, typical_row
+from veribayes.report.views.points import points
+from veribayes.report.views.rows import MOST_POINTS, evenly
 
 MOST_FACTORS = 3
 _PANELS, _IN_A_ROW, _ROWS_IN_A_PANEL = 24, 6, 200
@@ -27,13 +29,15 @@ def group_lines(posterior: Posterior) -> list[dict[str, Any]]:
         for code in np.argsort(heights)[evenly(len(heights), most)]:
             rows = np.flatnonzero(term.codes == code)
             rows = rows[evenly(len(rows), _ROWS_IN_A_PANEL)]
-            if axis := along(design, name, typical, rows, term.factors):
-                pooled = Lines.at(design, axis.pop("frame"), factors=())
-                own = posterior.linear(axis.pop("lines"))
+            held = typical_row(design.table.iloc[rows])
+            if cut := cut_along(design, name, held, rows, factors=term.factors):
+                pooled = Lines.at(design, cut.grid.table, factors=())
+                own = posterior.linear(cut.lines)
                 panels.append(
-                    axis
-                    | {"level": levels[code], "pooled": typical.line(pooled)[:, 0]}
+                    cut.axis
+                    | {"level": levels[code], "x": cut.x, "pooled": typical.line(pooled)[:, 0]}
                     | {"median": own.quantile(0.5), "interval": own.interval(posterior.interval)}
+                    | {"points": points(posterior.regression, cut, typical)}
                 )
         found.append({"group": term.name, "levels": len(levels), "along": name, "panels": panels})
     return found

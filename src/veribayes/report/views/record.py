@@ -1,4 +1,4 @@
-"""All that the figures and the report say about an analysis, apart from its estimates."""
+"""What the figures and the report say of an analysis's model."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,11 +9,7 @@ from veribayes.posterior.base import Posterior
 from veribayes.posterior.loo import UNRELIABLE_K, LeaveOneOut
 from veribayes.regression.parameters import Scale
 from veribayes.regression.regression import Regression
-from veribayes.report.views.effects import effects, predictors_of, shown_rows
-from veribayes.report.views.predictive import REPLICATES, densities, residuals, simulated_quantiles
 from veribayes.report.views.structure import structure
-
-_WORST_ROWS = 20
 
 
 def describe(posterior: Posterior, dataset: dict[str, Any]) -> dict[str, Any]:
@@ -52,29 +48,6 @@ def describe_loo(loo: LeaveOneOut) -> dict[str, Any]:
             "limit": UNRELIABLE_K,
         }
     return record
-
-
-def views_of(posterior: Posterior, loo: LeaveOneOut, seed: int) -> dict[str, Any]:
-    """The arrays behind an analysis's figures."""
-    regression, random = posterior.regression, np.random.default_rng(seed)
-    design = regression.design
-    # Draws of many effects are slow to make and large to hold, so those at hand serve.
-    draws = posterior.points if design.effects else posterior.draws(seed)
-    views = {
-        "rows_shown": len(shown_rows(design)),
-        "predictors": predictors_of(design),
-        "effects": effects(posterior, draws),
-        "residuals": residuals(posterior, draws.typical()),
-        "posterior_predictive": simulated_quantiles(regression, draws, random),
-        "densities": {} if posterior.method == "draws" else densities(posterior),
-    }
-    if regression.prior.proper:
-        before = regression.draw_from_prior(random, REPLICATES)
-        views["prior_predictive"] = simulated_quantiles(regression, before, random)
-    if loo.pareto_k is not None:
-        shown = np.union1d(shown_rows(design), np.argsort(-loo.pareto_k)[:_WORST_ROWS])
-        views["pareto_k"] = {"row": shown + 1, "k": loo.pareto_k[shown], "limit": UNRELIABLE_K}
-    return views
 
 
 def _describe_prior(regression: Regression) -> dict[str, Any]:
