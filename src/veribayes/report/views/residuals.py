@@ -10,19 +10,23 @@ from veribayes.arrays import Array
 from veribayes.posterior.base import Posterior
 from veribayes.regression.design import Design
 from veribayes.regression.draws import Draws
+from veribayes.regression.families import AddedNoise
 from veribayes.regression.series import carried
 from veribayes.report.views.cuts import places
-from veribayes.report.views.rows import evenly, shown_rows
+from veribayes.report.views.rows import evenly, shown_rows, trials_of
 
 EXTREME_ROWS = 20
 _WINDOWS = 15  # a running mean spans this share of the rows: smooth, yet it follows a drift
 
 
 def residuals(posterior: Posterior, typical: Draws) -> dict[str, Any]:
-    """Residuals in units of each row's noise scale. The most extreme are always among them."""
+    """In units of each row's noise scale, or for whole numbers as normal quantiles.
+
+    The most extreme are always among them.
+    """
     regression, table = posterior.regression, posterior.residuals()
-    design, sigma = regression.design, regression.prior.noise_scale(typical.columns)
-    scores = table["standardised"].to_numpy()
+    design, family = regression.design, regression.family
+    scores = table["quantile" if "quantile" in table else "standardised"].to_numpy()
     if design.series:  # only what the previous row did not foretell is independent
         previous, steps = design.series.before
         carry = carried(typical["rho"], steps)
@@ -33,12 +37,17 @@ def residuals(posterior: Posterior, typical: Draws) -> dict[str, Any]:
     reach = special.ndtri(0.5 / len(scores))
     ranks = np.unique((special.ndtr(np.linspace(reach, -reach, 600)) * len(scores)).astype(int))
     levels = (ranks + 0.5) / len(scores)
+    expected, unit = special.ndtri(levels), None
+    if isinstance(family, AddedNoise):
+        sigma = regression.prior.noise_scale(typical.columns)
+        expected = family.quantile(levels, np.zeros(1), typical, np.ones(1)) / sigma
+        unit = "its sd" if design.spread or design.series or design.spec.weights else "σ"
     return {
-        "fitted": table["fitted"].to_numpy()[shown],
+        "fitted": (table["fitted"].to_numpy() / trials_of(regression))[shown],
         "residual": scores[shown],
-        "expected": regression.family.quantile(levels, np.zeros(1), typical, np.ones(1)) / sigma,
+        "expected": expected,
         "ordered": np.sort(scores)[ranks],
-        "unit": "its sd" if design.spread or design.series or design.spec.weights else "σ",
+        "unit": unit,
         "order": _in_order(design, scores, shown),
     }
 

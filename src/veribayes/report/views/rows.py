@@ -4,8 +4,11 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.regression.design import Design
+from veribayes.regression.regression import Regression
 
 MOST_POINTS = 2000
+MOST_POOLED = 20_000
+_FEW_TRIALS = 5
 
 
 def shown_rows(design: Design, most: int = MOST_POINTS) -> Array:
@@ -17,3 +20,18 @@ def shown_rows(design: Design, most: int = MOST_POINTS) -> Array:
 def evenly(count: int, most: int) -> Array:
     """Up to `most` positions among `count`, from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def trials_of(regression: Regression) -> Array:
+    """What each row's response is out of. It is 1 unless that is a number of successes."""
+    design = regression.design
+    if regression.family.outcome == "proportion" and design.weights is not None:
+        return design.weights
+    return np.broadcast_to(1.0, len(design))
+
+
+def needs_pooling(regression: Regression) -> bool:
+    """Whether one row's share of successes says too little to be drawn alone, as a yes or no."""
+    if regression.family.outcome != "proportion":
+        return False
+    return bool(np.median(trials_of(regression)[:MOST_POOLED]) < _FEW_TRIALS)
