@@ -41,6 +41,9 @@ class ScaleSolver(ABC):
     """For a model with more scales than sigma. `free` holds all but the coefficients."""
 
     rough_points = 1024
+    """For the scales' shape."""
+    costly_seconds = 2e-3
+    """If a point takes longer, the scales are taken for normal."""
 
     def __init__(self, regression: Regression, interval: Interval, aim: float = AIM) -> None:
         self._regression, self._interval, self._aim = regression, interval, aim
@@ -121,7 +124,7 @@ class ScaleSolver(ABC):
 
     @property
     def _is_costly(self) -> bool:
-        return self.seconds > 2e-3
+        return self.seconds > self.costly_seconds
 
     @cached_property
     def _units(self) -> Array:

@@ -34,7 +34,7 @@ _PROBES, _FINE_ENOUGH = 32, 0.003
 
 
 class LaplaceSolver(ScaleSolver):
-    rough_points = 256
+    rough_points, costly_seconds = 256, 8e-3
     _start: Array | None = None
 
     @cached_property
