@@ -24,7 +24,7 @@ _HEADINGS_IN_NOTES = {
     "of practical equivalence,",
     "The response_ columns undo": "The untransformed figures undo",
     "`per` gives": "Per gives",
-    "The ratio_ columns give": "The ratios give",
+    "The ratio_ columns give": "The last figures give",
 }
 
 

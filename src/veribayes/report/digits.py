@@ -73,8 +73,11 @@ def cells_of(figures: Figures, keys: list[str]) -> dict[str, list[str]]:
     keys = list(dict.fromkeys([*keys, "lower", "upper"]))
     texts = aligned(np.column_stack([figures[key] for key in keys]), _units(figures)[:, None])
     cells = {key: texts[at :: len(keys)] for at, key in enumerate(keys)}
-    ends = zip(cells["lower"], cells["upper"], strict=True)
-    return cells | {"interval": [a if a == b == ABSENT else f"{a} to {b}" for a, b in ends]}
+    return cells | {"interval": spans(cells["lower"], cells["upper"])}
+
+
+def spans(lower: list[str], upper: list[str]) -> list[str]:
+    return [a if a == b == ABSENT else f"{a} to {b}" for a, b in zip(lower, upper, strict=True)]
 
 
 def with_interval(figures: pd.DataFrame) -> list[str]:

@@ -22,6 +22,7 @@ def of_analysis(results: Results, names: Names) -> list[str]:
         found = _level(results, outcome)
     if found and record["predictors"] > 1 + any(one["partner"] for one in record["found"]):
         found[0] = f"with the other predictors held fixed, {found[0]}"
+    found += [_chances(one, outcome, names) for one in record["found"] if "chances" in one][:1]
     found += _others(record, names)
     if len(found) < 2:
         found += _groups(results, names)
@@ -132,11 +133,20 @@ def _sizes(sizes: pd.DataFrame, outcome: Outcome) -> list[tuple[str, str]]:
     return found
 
 
+def _chances(trend: dict[str, Any], outcome: Outcome, names: Names) -> str:
+    (first, last), (start, end) = trend["between"], map(chance, trend["chances"])
+    return (
+        f"Averaged over the rows, {outcome.mean} is {start} at {names.column(trend['of'])} = "
+        f"{first}, and {end} at {last}."
+    )
+
+
 def _level(results: Results, outcome: Outcome) -> list[str]:
     """For a model without predictors."""
     level = pd.DataFrame([results.views["unasked"]["trends"]["level"]], dtype=float)
     cells = cells_of(level, ["median"])
-    subject = outcome.mean if results.model["family"].get("link") else f"the mean of {outcome.mean}"
+    is_chance = results.model["outcome"]["kind"] == "proportion"
+    subject = outcome.mean if is_chance else f"the mean of {outcome.mean}"
     offset = ", apart from the offset," * bool(results.model["offsets"])
     estimate = f"{cells['median'][0]} ({results.interval_name} {cells['interval'][0]})"
     return [f"{subject}{offset} is {estimate}."]
@@ -158,10 +168,12 @@ def _groups(results: Results, names: Names) -> list[str]:
     shares = [one for one in results.model.get("variance_shares", ()) if one["source"] in factors]
     if not shares:
         return []
+    link = results.model["outcome"]["link"]
+    scale = f" on the {link} scale" if link else ""
     most = max(shares, key=lambda one: one["median"])
     return [
         f"Differences between the levels of {names.column(most['source'])} make up "
-        f"{most['median']:.0%} of the variance ({most['lower']:.0%} to {most['upper']:.0%})."
+        f"{most['median']:.0%} of the variance{scale} ({most['lower']:.0%} to {most['upper']:.0%})."
     ]
 
 

@@ -112,12 +112,11 @@ def _effect(effect: dict[str, Any]) -> str:
 
 
 def _link(model: dict[str, Any], outcome: Outcome) -> list[str]:
-    if not model["family"].get("link"):
-        return []
-    trials = model["likelihood"].get("trials")
-    return [
-        f"The linear predictor was {outcome.line}{f', in each of {trials} trials' * bool(trials)}."
-    ]
+    trials = model["outcome"]["trials"]
+    sentences = [f"Each row's number of trials was {trials}."] if trials else []
+    return sentences + [f"The linear predictor was {outcome.line}."] * bool(
+        model["outcome"]["link"]
+    )
 
 
 def _noise(model: dict[str, Any]) -> list[str]:

@@ -43,7 +43,7 @@ class Names:
     def in_title(self, text: str) -> str:
         """A phrase such as "Change in y for one unit of x", with its columns' labels."""
         known = "|".join(map(re.escape, sorted(self._labels, key=len, reverse=True)))
-        pattern = rf"(\b(?:of|in|and|over) |, )({known})(?= between | for | and |,| \(|\.?$)"
+        pattern = rf"(\b(?:of|in|and|over|that) |, )({known})(?= between | for | and | is | in one |,| \(|\.?$)"
         return re.sub(pattern, lambda match: match[1] + self.column(match[2]), text)
 
     @property

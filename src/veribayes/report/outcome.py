@@ -27,14 +27,15 @@ class Outcome:
     def of(cls, results: Results, names: Names) -> "Outcome":
         model, log = results.model, results.views["unasked"]["trends"]["log_of"]
         response = names.column(model["response"])
-        if link := model["family"].get("link"):
-            event = (
-                f"that {response} is {model['success']}" if model["success"] else f"of {response}"
+        link, ratio, success = (model["outcome"][key] for key in ("link", "ratio", "success"))
+        if model["outcome"]["kind"] == "proportion":
+            event = f"that {response} is {success}" if success else f"of {response} in one trial"
+            line = f"the {link} of the chance {event}"
+            return cls(f"the odds {event}" if ratio else line, line, f"the chance {event}", ratio)
+        if link:
+            return cls(
+                f"the rate of {response}", f"the {link} of the mean of {response}", response, ratio
             )
-            mean = f"the {link['mean']} {event}"
-            line = f"the {link['name']} of {mean}"
-            subject = f"the {link['ratio'].split()[0]} {event}" if link["ratio"] else line
-            return cls(subject, line, mean, link["ratio"])
         if log:
             return cls(names.column(log["column"]), response, response, "ratio", log["base"])
         return cls(response, response, response)

@@ -10,6 +10,7 @@ from veribayes.report.digits import (
     chance,
     prefixed,
     significant,
+    spans,
     with_interval,
 )
 from veribayes.report.formats import Column, Table, words
@@ -68,6 +69,7 @@ def estimates(results: Results, names: Names) -> Table:
         cells = dict(zip(slopes, with_interval(ratios), strict=True))
         heading = f"{outcome.ratio.capitalize()} ({results.interval_name})"
         columns.append(Column(heading, [cells.get(label, "") for label in summary.index]))
+        notes.insert(0, f"Each {outcome.ratio} is for one unit, or against the reference level.")
         parts.append(ratios.add_prefix("ratio_"))
     if outcome.line != outcome.subject or outcome.line != outcome.mean:
         notes.insert(0, f"Coefficients are on the scale of {outcome.line}.")
@@ -165,24 +167,19 @@ def sensitivity(results: Results, names: Names) -> Table:
 
 
 def predictions(results: Results, names: Names) -> Table:
-    record, interval = results.record("predictions.json"), results.interval_name
+    record = results.record("predictions.json")
     data = results.table("predictions.csv", nrows=record["shown"])[record["columns"]]
     predictors = dict(list(record["predictors"].items())[:_MOST_PREDICTORS])
     columns = [words("Row", range(1, len(data) + 1))]
     columns += [words(names.column(name), values) for name, values in predictors.items()]
-    line = cells_of(prefixed(data, "mean_").assign(mean=data["mean"]), ["mean"])
-    columns += [Column("Mean", line["mean"]), Column(f"{interval} of the mean", line["interval"])]
-    if "lower" in data:
-        columns.append(Column(f"{interval} of a new value", cells_of(data, [])["interval"]))
-    if "response_lower" in data:
-        cells = with_interval(prefixed(data, "response_"))
-        columns.append(Column(f"New value, untransformed: median ({interval})", cells))
-    elif "response_median" in data:
-        columns.append(Column("Median, untransformed", significant(data["response_median"])))
+    columns += _predicted(data, results)
     flags = data.filter(["extrapolated", "new_level"]).rename(columns={"new_level": "new level"})
     if flags.to_numpy(bool).any():
         columns.append(words("Note", (", ".join(flags.columns[r]) for r in flags.to_numpy(bool))))
-    caption = f"Predictions of {Outcome.of(results, names).mean}"
+    subject = Outcome.of(results, names).mean
+    if results.model["outcome"]["trials"] and "lower" in data:
+        subject += ", and of the number of successes"
+    caption = f"Predictions of {subject}"
     caption += "." if record["groups"] else " in the population, without level effects."
     counts = {
         "Rows outside the data": record["extrapolated"],
@@ -201,6 +198,30 @@ def predictions(results: Results, names: Names) -> Table:
     return Table(
         caption, columns, pd.concat([pd.DataFrame(predictors), data], axis=1), note, omitted
     )
+
+
+def _predicted(data: pd.DataFrame, results: Results) -> list[Column]:
+    interval, outcome, columns = results.interval_name, results.model["outcome"], []
+    if outcome["trials"]:
+        cells = with_interval(prefixed(data, "probability_").assign(median=data["probability"]))
+        columns.append(Column(f"Chance ({interval})", cells))
+        if "lower" not in data:  # the new rows have no trials to count successes in
+            return columns
+    line = cells_of(prefixed(data, "mean_").assign(mean=data["mean"]), ["mean"])
+    if outcome["success"]:  # a new value is just a yes or a no
+        return [Column("Chance", line["mean"]), Column(interval, line["interval"])]
+    columns += [Column("Mean", line["mean"]), Column(f"{interval} of the mean", line["interval"])]
+    if "lower" in data:
+        cells = cells_of(data[["lower", "upper"]], [])["interval"]
+        if outcome["link"]:  # whole numbers
+            cells = spans(aligned(data["lower"], 1), aligned(data["upper"], 1))
+        columns.append(Column(f"{interval} of a new value", cells))
+    if "response_lower" in data:
+        cells = with_interval(prefixed(data, "response_"))
+        columns.append(Column(f"New value, untransformed: median ({interval})", cells))
+    elif "response_median" in data:
+        columns.append(Column("Median, untransformed", significant(data["response_median"])))
+    return columns
 
 
 OF_AN_ANALYSIS = {

@@ -9,11 +9,18 @@ from veribayes.regression.wording import wording
 
 
 def structure(regression: Regression) -> dict[str, Any]:
-    design, prior = regression.design, regression.prior
+    design, prior, family = regression.design, regression.prior, regression.family
     ar1, series = design.spec.likelihood.ar1, design.series
     pairs = zip(design.effects, prior.covariances, strict=True)
     return {
         "effects": [_effect(term, block) for term, block in pairs],
+        "outcome": {
+            "kind": family.outcome,
+            "link": family.link and family.link.name,
+            "ratio": family.link and family.link.ratio,
+            "success": design.success,
+            "trials": design.spec.likelihood.trials,
+        },
         "wording": wording(design),
         "offsets": design.offsets.names if design.offsets else [],
         "spread": design.spread.names if design.spread else [],

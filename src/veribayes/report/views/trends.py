@@ -18,12 +18,13 @@ from veribayes.regression.response import response_transform
 
 _MOST_TRENDS = 2
 _CURVE_POINTS, _MOST_LINES = 21, 1000
+_MOST_AVERAGED_ROWS = 20_000
 _ENDS = ["lower", "median", "upper"]
 
 
 def trends(posterior: Posterior) -> dict[str, Any]:
     """The clearest trends. Other predictors are `clear` if some interval of theirs excludes 0."""
-    design = posterior.regression.design
+    design, link = posterior.regression.design, posterior.regression.family.link
     size = len(design.terms)
     rows = posterior.linear(Lines.of_coefficients(np.eye(size))).summary(posterior.interval)
     clarity = (rows["median"].abs() / (rows["upper"] - rows["lower"])).to_numpy()
@@ -41,7 +42,7 @@ def trends(posterior: Posterior) -> dict[str, Any]:
         "predictors": len(columns),
         "clear": [name for name in rest if clear[columns[name]].any()],
         "open": [name for name in rest if not clear[columns[name]].any()],
-        "level": rows[_ENDS].iloc[0].to_dict(),
+        "level": {end: link.inverse(rows[end][0]) if link else rows[end][0] for end in _ENDS},
         "log_of": _log_of(design),
     }
 
@@ -104,7 +105,8 @@ def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
     pairs = math.comb(len(values), 2) if kind == "levels" else 1
     tried = pairs * max(math.comb(len(places), 2), 1)
     doubt = 2 * min(sizes["p_positive"].iloc[-1], 1 - sizes["p_positive"].iloc[-1])
-    return {
+    chances = _chances(posterior, name, [values[first], values[last]])
+    return chances | {
         "of": name,
         "kind": kind,
         "levels": len(values),
@@ -117,6 +119,14 @@ def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
         "sizes": sizes[_ENDS].to_numpy()[:2],
         "clear": doubt * tried < 1 - posterior.interval.probability,
     }
+
+
+def _chances(posterior: Posterior, name: str, ends: list[Any]) -> dict[str, Any]:
+    """A link that gives no ratio says little to a reader, so the means at both ends are added."""
+    link = posterior.regression.family.link
+    if link is None or link.ratio or len(posterior.regression.design) > _MOST_AVERAGED_ROWS:
+        return {}
+    return {"chances": posterior.means(of=name, at={name: ends})["median"].tolist()}
 
 
 def _values(design: Design, name: str, shares: Any) -> list[Any]:
