@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -17,15 +18,13 @@ from veribayes.config.datasets import Reading
 from veribayes.config.likelihood import FamilyName
 from veribayes.config.project import read_config
 from veribayes.errors import InputError
-from veribayes.pipeline import projects
-from veribayes.pipeline.jobs import BRIEF_VARIABLE
+from veribayes.pipeline import interrupts, projects
+from veribayes.pipeline.jobs import ESTIMATES_VARIABLE
 from veribayes.pipeline.run import DEFAULT_CONFIG
-from veribayes.storage import layout
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.
 _HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
-_ONLY_LOOKING = ("dryrun", "unlock", "report", "lint", "dag", "rulegraph", "summary", "list_rules")
 _LISTS: dict[str, dict[str, Any]] = {
     "missing_values": {"action": "append", "nargs": "?"},
     "names": {"action": "extend", "nargs": "+"},
@@ -79,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--success", metavar="VALUE", help="for bernoulli, the value that counts as 1")
     fit.add_argument("--trials", metavar="COLUMN", help="for binomial, each row's trials")
     fit.add_argument("--cores", default="all", metavar="N", help="cores to use (default: all)")
+    fit.add_argument("--verbose", action="store_true", help="show Snakemake's full output")
     reading = fit.add_argument_group(
         "reading the file, where it cannot be worked out",
         "Repeat --missing-values for each value, or give it alone for an empty list. "
@@ -96,8 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     command(
         "run",
         "run the project in the current folder",
-        "Arguments go to Snakemake: try --cores 4, --dry-run, --keep-going, --configfile FILE, "
-        "--profile slurm, or a target such as `figures`.",
+        "Arguments go to Snakemake: try --cores 4, --dry-run, --keep-going, --verbose, "
+        "--configfile FILE, --profile slurm, or a target such as `figures`.",
     ).usage = "veribayes run [SNAKEMAKE ARGS]"
     return parser
 
@@ -139,24 +139,21 @@ def _fit(options: argparse.Namespace) -> int:
     if options.out.is_file():
         raise InputError(f"--out names a folder for the project, but {options.out} is a file.")
     projects.write_generated(options.out, _config_for(options))
-    os.environ[BRIEF_VARIABLE] = "1"
+    os.environ[ESTIMATES_VARIABLE] = "1"
     from snakemake.logging import logger
 
-    logger.addFilter(partial(_print_cause, options.out))
-    return _run(["--directory", str(options.out), "--cores", options.cores, "--quiet", "all"])
+    logger.addFilter(partial(_explain_lock, options.out))
+    verbose = ["--verbose"] * options.verbose
+    return _run(["--directory", str(options.out), "--cores", options.cores, *verbose])
 
 
-def _print_cause(folder: Path, record: logging.LogRecord) -> bool:
-    """A quiet Snakemake hides even its own errors. Those of jobs are told by the workflow."""
-    kind, message = getattr(record, "exception", None), record.getMessage()
-    if kind == "LockException":
-        print(
+def _explain_lock(folder: Path, record: logging.LogRecord) -> bool:
+    """Snakemake's advice is to add --unlock, which `fit` does not take."""
+    if getattr(record, "exception", None) == "LockException":
+        record.msg = (
             f"Error: {folder} is locked by another run. If that run was killed, use "
-            f"`veribayes run --unlock --directory {shlex.quote(str(folder))}`, and try again.",
-            file=sys.stderr,
+            f"`veribayes run --unlock --directory {shlex.quote(str(folder))}`, and try again."
         )
-    elif kind and "At least one job did not complete" not in message:
-        print(f"Error: {message}", file=sys.stderr)
     return True
 
 
@@ -177,16 +174,10 @@ def _run(arguments: list[str]) -> int:
         read_config(Path(path))  # Snakemake's own complaint would not name the line
     if options.cores is None and options.jobs is None:
         options.cores = available_cpu_count()
-    report = folder / layout.REPORT
-    before = report.stat().st_mtime_ns if report.exists() else None
     succeeded = args_to_api(options, parser)
-    built = succeeded and not any(getattr(options, name) for name in _ONLY_LOOKING)
-    if (
-        report.exists()
-        and (folder / layout.SUMMARY).exists()
-        and (built or report.stat().st_mtime_ns != before)
-    ):
-        print(f"\n{(folder / layout.SUMMARY).read_text(encoding='utf-8')}\nReport: {report}")
+    if interrupts.happened() and not succeeded:
+        interrupts.announce()
+        return 128 + signal.SIGINT
     return 0 if succeeded else 1
 
 

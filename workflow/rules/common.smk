@@ -1,12 +1,17 @@
 import re
 from pathlib import Path
 
+from veribayes.pipeline import interrupts
+
+interrupts.handle()  # before the imports that take time
+
 from veribayes.pipeline import resources as needs
 from veribayes.pipeline.jobs import PLAN_VARIABLE
 from veribayes.pipeline.keeper import Keeper
 from veribayes.pipeline.plan import member_shards, shards
 from veribayes.pipeline.run import HISTORY, begin
 from veribayes.pipeline.scheduler import Scheduler
+from veribayes.pipeline.terminal.narrator import Narrator
 from veribayes.storage import layout
 from veribayes.storage.layout import ANALYSES, COMPARISONS, DATA, LOGS, STUDIES
 
@@ -20,11 +25,12 @@ plan = begin(
 project = plan.project
 scheduler = Scheduler(workflow)
 keeper = Keeper(plan, scheduler)
+narrator = Narrator(project, scheduler)
 VALIDATED = plan.names("validate")
 
 # `script:` would rerun after a mere checkout. -P keeps the user's files from shadowing modules.
 # The interpreter comes through the environment, so that moving it reruns nothing either.
-RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.pipeline.stages {params.stage} {threads} {log:q} {params.job:q}'
+RUN = '"$VERIBAYES_PYTHON" -P -m veribayes.pipeline.stages {params.stage} {threads} {log:q} {params.job:q} 2> {log:q}'
 
 
 envvars:
@@ -43,15 +49,20 @@ if workflow.remote_exec:  # a node sizes the group again, without the profile
 onstart:
     if not workflow.touch:
         keeper.prepare()
+        narrator.begin()
 
 
 onsuccess:
     if not workflow.touch:
         keeper.after_success()
+        narrator.end()
 
 
 onerror:
-    keeper.after_failure()
+    try:
+        narrator.end()
+    finally:
+        keeper.after_failure()
 
 
 def history(wildcards):

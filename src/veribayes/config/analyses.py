@@ -32,6 +32,10 @@ class Interval(Section):
         kind = "highest-density" if self.kind == "hdi" else "equal-tailed"
         return f"{self.probability * 100:g}% {kind}"
 
+    @property
+    def heading(self) -> str:
+        return f"{self.probability * 100:g}% {'HDI' if self.kind == 'hdi' else 'interval'}"
+
 
 class Sampler(Section):
     """How NUTS runs."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from veribayes.config.project import Project
 from veribayes.errors import InputError, listing
-from veribayes.pipeline import failures
+from veribayes.pipeline import failures, interrupts
 from veribayes.pipeline.ownership import Ledger
 from veribayes.pipeline.plan import Plan, shards
 from veribayes.pipeline.scheduler import Job, Scheduler
@@ -26,6 +26,8 @@ class Keeper:
 
     def prepare(self) -> None:
         """Set aside what this run outdates, or stop before anything is touched."""
+        if interrupts.happened():  # a library may have swallowed it
+            raise KeyboardInterrupt
         self._due = self._scheduler.due()
         try:
             first_time, ledger = not layout.LEDGER.exists(), Ledger()
@@ -46,12 +48,12 @@ class Keeper:
             ledger.discard(path for path in ledger.outdated() if not self._datasets_at(path))
 
     def after_failure(self) -> None:
-        failures.print_causes(self._due, self._scheduler.failed())
         ledger = Ledger()
         ledger.record(self._to_write)
         if places := sorted({Path(*path.parts[:2]) for path in ledger.outdated()}):
-            # On standard output, so that the causes stay the last words of the error stream.
-            print(f"The earlier results are kept in {listing(map(Path.resolve, places))}.")
+            kept = listing(map(Path.resolve, places))
+            print(f"\nThe earlier results are kept in {kept}.", flush=True)
+        failures.print_causes(self._due, self._scheduler.failed())
 
     @property
     def _to_write(self) -> list[Path]:

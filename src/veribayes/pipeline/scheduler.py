@@ -1,5 +1,6 @@
 """All that a run needs from Snakemake's private parts. This is why its minor version is pinned."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -8,20 +9,39 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.io import IOFile
-from snakemake.settings.enums import RerunTrigger
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness, RerunTrigger
 
 from veribayes.pipeline.plan import Plan
+
+# Snakemake's words and ours, the most telling first.
+_REASONS = {
+    "forced": "it is forced",
+    "params have changed since last execution": "its settings, data, code or libraries changed",
+    "code has changed since last execution": "the workflow changed",
+    "incomplete output files": "it was cut short",
+    "output files have to be generated": "its results are missing",
+    "set of input files has changed since last execution": "it has other inputs",
+    "input files updated by another job": "an earlier job is due",
+    "updated input files": "its inputs are newer",
+}
 
 
 @dataclass(frozen=True)
 class Job:
+    number: int
+    stage: str
+    name: str
+    shard: str | None
     inputs: list[Path]
     outputs: list[Path]
     logs: list[Path]
 
     @classmethod
     def of(cls, job: Any) -> "Job":
-        return cls(*([Path(path) for path in files] for files in (job.input, job.output, job.log)))
+        name, shard = [*job.params.job, None][:2]
+        paths = ([Path(path) for path in files] for files in (job.input, job.output, job.log))
+        return cls(job.jobid, job.params.stage, name, shard, *paths)
 
 
 class Scheduler:
@@ -43,11 +63,64 @@ class Scheduler:
         return set(map(Path, outputs))
 
     def due(self) -> list[Job]:
-        return [Job.of(job) for job in self._workflow.dag.needrun_jobs()]
+        """In an order in which they could run."""
+        return list(map(Job.of, self._due()))
+
+    def reasons(self) -> list[str]:
+        """Why each job is due, and what it would ask of a cluster."""
+        reasons = []
+        for job in self._due():
+            names = set(self._workflow.dag.reason(job).get_names())
+            reason = next((ours for name, ours in _REASONS.items() if name in names), "it is due")
+            if self.on_cluster and not job.is_local:
+                asked = job.resources
+                reason += (
+                    f" (threads={job.threads}, mem_mb={asked.mem_mb}, runtime={asked.runtime})"
+                )
+            reasons.append(reason)
+        return reasons
+
+    def covered(self) -> list[Job]:
+        """The jobs that the run's targets need, whether they are due or not."""
+        return [Job.of(job) for job in self._workflow.dag.jobs if job.params]
 
     def failed(self) -> list[Job]:
-        groups = (job.jobs if job.is_group() else [job] for job in self._workflow.scheduler.failed)
-        return [Job.of(job) for group in groups for job in group]
+        return [member for job in self._workflow.scheduler.failed for member in _members(job)]
+
+    @property
+    def on_cluster(self) -> bool:
+        return self._workflow.resource_settings.nodes is not None or not self._workflow.local_exec
+
+    @property
+    def dry(self) -> bool:
+        return bool(self._workflow.output_settings.dryrun)
+
+    @property
+    def verbose(self) -> bool:
+        """Whether a flag asks for something that only Snakemake's own output has."""
+        flags = self._workflow.output_settings
+        return any([flags.verbose, flags.printshellcmds, flags.show_failed_logs, flags.debug_dag])
+
+    @property
+    def quiet(self) -> bool:
+        """Whether `--quiet` is about jobs."""
+        about = self._workflow.output_settings.quiet or ()
+        return not {Quietness.ALL, Quietness.RULES, Quietness.PROGRESS}.isdisjoint(about)
+
+    @property
+    def mute(self) -> bool:
+        return Quietness.ALL in (self._workflow.output_settings.quiet or ())
+
+    def filter_terminal(self, shows: Callable[[logging.LogRecord], bool]) -> None:
+        """The log under .snakemake still gets everything, and so does that of a cluster job."""
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler" and self._workflow.is_main_process:
+                handler.filters.insert(0, shows)  # ahead of `--quiet`, which hides errors too
+
+    def _due(self) -> list[Any]:
+        dag = self._workflow.dag
+        levels = dag.toposorted({job for job in dag.needrun_jobs() if job.params})
+        return [job for level in levels for job in sorted(level, key=lambda job: job.jobid)]
 
     def last_command(self, output: Path) -> str:
         """The command that Snakemake remembers as having written this file, if any."""
@@ -91,8 +164,12 @@ class Scheduler:
         handle_error = scheduler._handle_error
 
         def handle(job: Any, *arguments: Any, **options: Any) -> None:
-            if hopeless(Job.of(job)):
+            if any(map(hopeless, _members(job))):
                 job._attempt = job.restart_times + 1  # the setter would also double its resources
             handle_error(job, *arguments, **options)
 
         scheduler._handle_error = handle
+
+
+def _members(job: Any) -> list[Job]:
+    return [Job.of(one) for one in (job.jobs if job.is_group() else [job]) if one.params]

@@ -18,6 +18,7 @@ import numpy as np
 from filelock import FileLock
 from numba import types
 
+from veribayes import progress
 from veribayes.arrays import Array
 from veribayes.regression import small_matrices
 from veribayes.sampling.packing import unpacking
@@ -43,6 +44,7 @@ class _NotCompiledError(Exception):
 def density_function(problem: Problem) -> Any:
     """f(size, position, gradient, log density, packed numbers), in nutpie's convention."""
     if problem.structure not in _loaded:
+        progress.report("compiling, once for this kind of model")  # or waiting for that
         with compile_lock():
             try:
                 _loaded[problem.structure] = _load(_key(problem.structure))

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Sampler
+from veribayes.progress import report_share, wanted
 from veribayes.sampling.density import copy_function, density_function
 from veribayes.sampling.nutpie_import import CompiledPyMCModel, sample
 from veribayes.sampling.overlay import Overlay
@@ -47,6 +48,7 @@ def run(
         seed=seed,
         target_accept=sampler.target_accept,
         progress_bar=progress,
+        progress_callback=_report if wanted() else None,
         return_raw_trace=True,
         blocking=False,  # when it blocks, Ctrl-C returns a short trace as if it were whole
     )
@@ -64,3 +66,7 @@ def run(
         ours: gather(statistics, theirs).to_numpy().reshape(sampler.chains, -1)
         for ours, theirs in _STATISTICS.items()
     }
+
+
+def _report(chains: list[Any]) -> None:
+    report_share(sum(c.finished_draws for c in chains), sum(c.total_draws for c in chains))

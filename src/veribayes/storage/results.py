@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
+from veribayes.config.analyses import Interval
 from veribayes.storage import layout, store
 
 _NAMES = (
@@ -119,8 +120,7 @@ class Results:
     @property
     def interval_name(self) -> str:
         interval = (self.record("each.json") if "each.json" in self else self.model)["interval"]
-        kind = "HDI" if interval["kind"] == "hdi" else "interval"
-        return f"{interval['probability'] * 100:g}% {kind}"
+        return Interval.parse(interval).heading
 
 
 def _key(path: Path) -> str:

@@ -12,7 +12,6 @@ from veribayes.storage import layout, store
 type Record = dict[str, Any]
 
 _WORST_FIRST = ["fail", "warn", "unverified", "pass"]
-_WARNINGS_IN_TERMINAL = 10
 
 
 def run(name: str, shards: list[str], sampled: bool, interval: dict[str, Any]) -> None:
@@ -24,10 +23,8 @@ def run(name: str, shards: list[str], sampled: bool, interval: dict[str, Any]) -
     if not fitted:
         raise InputError(f"No member can be fitted. {members[0]['name']}: {members[0]['problem']}")
     doubts = [*parts[0]["notes"], *_unlike_references(fitted), *_warnings(members)]
-    for doubt in doubts[:_WARNINGS_IN_TERMINAL]:
+    for doubt in doubts:
         warnings.warn(doubt, ModelWarning, stacklevel=1)
-    if rest := doubts[_WARNINGS_IN_TERMINAL:]:
-        warnings.warn(f"The report has {len(rest):,} more warnings.", ModelWarning, stacklevel=1)
 
     store.write_csv(folder / "each.csv", _table(members, list(fitted[0]["summary"])))
     kept = ("name", "rows", "verdict", "problem", "warnings", *("seed", "messages") * sampled)

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import veribayes.sampling  # noqa: F401  (so that the sampler's code counts in this stage's digest)
+from veribayes import progress
 from veribayes.errors import InputError, ModelWarning
 from veribayes.model import Model
 from veribayes.pipeline.members import Members
@@ -27,7 +28,7 @@ def run(
     members = Members(as_frame(layout.table_of(model["data"])), model, by, responses)
     (number, count), fits = map(int, shard.split("-of-")), len(members.all)
     records = []
-    for position in range(number - 1, fits, count):
+    for position in progress.counting(range(number - 1, fits, count)):
         member = members.all[position]
         record = {"position": position, "name": member.name, "seed": member.seed(seed)}
         try:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from veribayes.pipeline.early_estimates import log_estimates
 from veribayes.pipeline.stages.inputs import best_posterior, dataset_record, rebuild
 from veribayes.posterior.marginals import SUMMARY
 from veribayes.reference.base import Reference
@@ -19,6 +20,7 @@ _NOT_VARIED = "The prior was not varied, since that needs a reference."
 
 def run(name: str, model: dict[str, Any], drawn: bool, seed: int, sensitivity: bool) -> None:
     folder, regression = layout.ANALYSES / name, rebuild(model)
+    log_estimates(regression)
     posterior = best_posterior(regression, name, drawn)
     record = describe(posterior, dataset_record(model)) | {"warnings": regression.warnings}
     loo, undefined = score(posterior)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from veribayes import progress
 from veribayes.config.analyses import Sampler
 from veribayes.pipeline.stages.inputs import rebuild
 from veribayes.storage import layout, store
@@ -12,7 +13,8 @@ from veribayes.studies.replicates import rank_replicates
 
 def run(name: str, shard: str, model: dict[str, Any], sampler: dict[str, Any], seed: int) -> None:
     regression, (first, last) = rebuild(model).regression, map(int, shard.split("-"))
-    ranks = rank_replicates(regression, Sampler.parse(sampler), seed, range(first, last + 1))
+    replicates = progress.counting(range(first, last + 1))
+    ranks = rank_replicates(regression, Sampler.parse(sampler), seed, replicates)
     # A second row of headings gives the names that readers see.
     names = {parameter.label: parameter.title for parameter in regression.prior.parameters}
     names["log_likelihood"] = "Log likelihood"

@@ -1,9 +1,8 @@
 """Fail the run if any check failed. This comes after the report, which must survive."""
 
-import warnings
 from pathlib import Path
 
-from veribayes.errors import InputError, ModelWarning
+from veribayes.errors import InputError
 from veribayes.storage import layout, store
 
 
@@ -16,9 +15,5 @@ def run(name: str, checks: list[str]) -> None:
     ]
     if failures:
         raise InputError("\n".join([f"A check failed. See {layout.REPORT}.", *failures]))
-    for subject, record in records.items():
-        if record["verdict"] != "pass":  # a run that ends in silence would pass for one
-            message = f"'{subject}' has the verdict `{record['verdict']}`. {record['messages'][0]}"
-            warnings.warn(message, ModelWarning, stacklevel=1)
     verdicts = {subject: record["verdict"] for subject, record in records.items()}
     store.write_json(layout.VERDICTS, {"verdicts": verdicts})
