@@ -18,7 +18,7 @@ from veribayes.config.datasets import Reading
 from veribayes.config.likelihood import FamilyName
 from veribayes.config.project import read_config
 from veribayes.errors import InputError
-from veribayes.pipeline import interrupts, projects
+from veribayes.pipeline import fork_launch, interrupts, projects
 from veribayes.pipeline.jobs import ESTIMATES_VARIABLE
 from veribayes.pipeline.run import DEFAULT_CONFIG
 
@@ -140,6 +140,9 @@ def _fit(options: argparse.Namespace) -> int:
         raise InputError(f"--out names a folder for the project, but {options.out} is a file.")
     projects.write_generated(options.out, _config_for(options))
     os.environ[ESTIMATES_VARIABLE] = "1"
+    sampled = [] if options.exact_only else ["fit", "check"]
+    # The jobs' libraries load while Snakemake does.
+    fork_launch.start(["fetch", "posterior", *sampled, "figures", "report"], options.out)
     from snakemake.logging import logger
 
     logger.addFilter(partial(_explain_lock, options.out))

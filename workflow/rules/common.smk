@@ -5,6 +5,7 @@ from veribayes.pipeline import interrupts
 
 interrupts.handle()  # before the imports that take time
 
+from veribayes.pipeline import fork_launch
 from veribayes.pipeline import resources as needs
 from veribayes.pipeline.jobs import PLAN_VARIABLE
 from veribayes.pipeline.keeper import Keeper
@@ -50,15 +51,20 @@ onstart:
     if not workflow.touch:
         keeper.prepare()
         narrator.begin()
+        if not scheduler.on_cluster:
+            fork_launch.start(job.stage for job in scheduler.due())
+            scheduler.lift_rate_limit()
 
 
 onsuccess:
+    fork_launch.stop()
     if not workflow.touch:
         keeper.after_success()
         narrator.end()
 
 
 onerror:
+    fork_launch.stop()
     try:
         narrator.end()
     finally:

@@ -13,8 +13,8 @@ from veribayes.pipeline.jobs import (
     PROGRESS_MARK,
     STARTED_MARK,
     WARNING_MARK,
-    read_log,
 )
+from veribayes.pipeline.logs import read_log
 from veribayes.pipeline.scheduler import Job
 from veribayes.storage import layout
 

@@ -72,11 +72,9 @@ class Scheduler:
         for job in self._due():
             names = set(self._workflow.dag.reason(job).get_names())
             reason = next((ours for name, ours in _REASONS.items() if name in names), "it is due")
-            if self.on_cluster and not job.is_local:
-                asked = job.resources
-                reason += (
-                    f" (threads={job.threads}, mem_mb={asked.mem_mb}, runtime={asked.runtime})"
-                )
+            if self.on_cluster:
+                memory, minutes = job.resources.mem_mb, job.resources.runtime
+                reason += f" (threads={job.threads}, mem_mb={memory}, runtime={minutes})"
             reasons.append(reason)
         return reasons
 
@@ -158,6 +156,10 @@ class Scheduler:
                     dag._n_until_ready[job] += 1
         dag._ready_jobs.clear()
         dag.update_ready()
+
+    def lift_rate_limit(self) -> None:
+        """It is meant for a cluster's queue, and its timer holds up the exit for a second."""
+        self._workflow.scheduler.job_rate_limiter = None
 
     def retry_unless(self, hopeless: Callable[[Job], bool]) -> None:
         scheduler = self._workflow.scheduler

@@ -3,9 +3,12 @@
 import gc
 import sys
 
-from veribayes.pipeline import job
+from veribayes.pipeline.forks import run_in_fork
 
 if __name__ == "__main__":
-    status = job.run(*sys.argv[1:])
+    if (status := run_in_fork(sys.argv[1:])) is None:
+        from veribayes.pipeline import job
+
+        status = job.run(*sys.argv[1:])
     gc.freeze()  # collecting at exit takes a quarter of a second
     sys.exit(status)

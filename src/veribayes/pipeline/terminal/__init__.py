@@ -1,1 +1,1 @@
-"""What a run prints: a line for each job on standard error, and what it found on standard output."""
+"""What a run prints: its jobs on standard error, and what it found on standard output."""

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from veribayes.errors import listing
 from veribayes.pipeline import jobs
+from veribayes.pipeline.logs import marked
 from veribayes.pipeline.scheduler import Job
 
 _ACTIVITIES = {
@@ -38,10 +39,8 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def describe(job: Job) -> str:
-    shard = f", shard {job.shard}" if job.shard else ""
-    return (
-        _ACTIVITIES.get(job.stage, f"Running {job.stage} for {{}}").format(f"'{job.name}'") + shard
-    )
+    activity = _ACTIVITIES.get(job.stage, job.stage + " for {}").format(f"'{job.name}'")
+    return f"{activity}, shard {job.shard}" if job.shard else activity
 
 
 class Activity:
@@ -116,7 +115,7 @@ class Activity:
         for number, seconds in running.items():
             job = self._due[number]
             (log,) = job.logs
-            state = jobs.marked(log, jobs.PROGRESS_MARK)[-1:] if log.exists() else ["waiting"]
+            state = marked(log, jobs.PROGRESS_MARK)[-1:] if log.exists() else ["waiting"]
             parts.append(f"{describe(job)} ({', '.join([*state, _duration(seconds)])})")
         return f"... {listing(parts, _MOST_RUNNING)}"
 

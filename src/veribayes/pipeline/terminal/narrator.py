@@ -9,8 +9,9 @@ from contextlib import suppress
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from veribayes.config.project import Project
-from veribayes.errors import InputError, counted
+from veribayes.errors import InputError
 from veribayes.pipeline import interrupts, jobs
+from veribayes.pipeline.logs import marked
 from veribayes.pipeline.scheduler import Job, Scheduler
 from veribayes.pipeline.terminal.activity import Activity, describe
 from veribayes.pipeline.terminal.tally import Tally
@@ -108,7 +109,7 @@ class Narrator:
             due = self._scheduler.due()
             for job, reason in zip(due, self._scheduler.reasons(), strict=True):
                 print(f"{describe(job)}: {reason}")
-            print(f"\n{record.msg}\nA dry run: {counted(len(due), 'job')} would run.")
+            print(f"\n{record.msg}\nThis was a dry run, which changed nothing.")
         return str(record.msg).startswith(_NOTHING_DUE) or not (
             self._executing or str(record.msg).startswith(_PREAMBLE)
         )
@@ -125,7 +126,7 @@ class Narrator:
             if self._estimates_shown or len(self._project.analyses) != 1:
                 return
             logs = [job.logs[0] for job in self._due if job.stage in {"posterior", "fit"}]
-            if noted := [line for log in logs for line in jobs.marked(log, jobs.ESTIMATES_MARK)]:
+            if noted := [line for log in logs for line in marked(log, jobs.ESTIMATES_MARK)]:
                 from veribayes.pipeline.terminal.estimates import from_log
 
                 self._estimates_shown = True

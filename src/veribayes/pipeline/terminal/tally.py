@@ -8,6 +8,7 @@ from typing import Any
 from veribayes.config.project import Project
 from veribayes.errors import counted
 from veribayes.pipeline import jobs
+from veribayes.pipeline.logs import marked
 from veribayes.pipeline.scheduler import Job
 from veribayes.storage import layout, store
 
@@ -26,7 +27,7 @@ class Tally:
         for job in covered:
             if job.stage in _WITH_OWN_WARNINGS:
                 logged = self._logged.setdefault(None if job.stage == "report" else job.name, [])
-                logged += jobs.marked(job.logs[0], jobs.WARNING_MARK)
+                logged += marked(job.logs[0], jobs.WARNING_MARK)
 
     def lines(self) -> list[str]:
         """Each entry, and then the totals. A run that has no report is not summed up."""
