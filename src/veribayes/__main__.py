@@ -1,15 +1,21 @@
 """The start of `veribayes` and `python -m veribayes`."""
 
+import gc
 import sys
 
 from veribayes.pipeline import interrupts
 
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # imports make many objects and no garbage
+
 
 def main() -> int:
     interrupts.handle()  # before the imports, which take long enough to be interrupted
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from veribayes import cli
 
-    return cli.main()
+    status = cli.main()
+    gc.freeze()  # collecting at exit takes a quarter of a second
+    return status
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ rule fit:
         LOGS / "fit/{name}.log",
     wildcard_constraints:
         name=one_of(plan.names("fit")),
-    threads: lambda wildcards: needs.threads(project.analyses[wildcards.name])
+    threads: lambda wildcards: needs.sampling_threads(project, wildcards.name)
     resources:
         **sized("fit"),
     params:

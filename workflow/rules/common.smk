@@ -51,7 +51,9 @@ onstart:
     if not workflow.touch:
         keeper.prepare()
         narrator.begin()
-        if not scheduler.on_cluster:
+        if scheduler.on_cluster:
+            fork_launch.stop()
+        else:
             fork_launch.start(job.stage for job in scheduler.due())
             scheduler.lift_rate_limit()
 
@@ -154,6 +156,11 @@ def sized(stage, name=None):
         "mem_mb": lambda wildcards, input, attempt: need(wildcards, input).memory(attempt),
         "runtime": lambda wildcards, input, attempt: need(wildcards, input).minutes(attempt),
     }
+
+
+def drawing_threads(name):
+    """On a cluster, the jobs of a group share one core."""
+    return lambda wildcards: 1 if scheduler.on_cluster else needs.drawing_threads(project, name)
 
 
 def captioned(path):

@@ -17,7 +17,7 @@ for entry in layout.sections(project):
                 LOGS / "figures" / f"{entry}.log",
             group:
                 "summaries" if entry in project.analyses else None
-            threads: 1
+            threads: drawing_threads(entry)
             resources:
                 **sized("figures"),
             params:

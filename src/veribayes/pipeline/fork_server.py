@@ -8,13 +8,16 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from typing import Any, NoReturn
 
 from veribayes.pipeline import job
 
-_SAMPLER = ["veribayes.sampling.nuts", "veribayes.sampling.nutpie_engine"]
-_DRAWS = ["xarray", "h5netcdf", "h5py"]
-_CHECK = ["scipy.stats", "veribayes.checks.verdict"]
+_NUMBA = "veribayes.storage.machine_code"
+_SAMPLER = ["veribayes.sampling.nuts", "veribayes.sampling.nutpie_engine", _NUMBA]
+_DRAWS = ["xarray", "h5netcdf.legacyapi", "h5py"]
+# Not ArviZ itself. It leaves a lazy JAX behind, which SciPy and matplotlib would load in each job.
+_CHECK = ["scipy.stats", "scipy.signal", "xarray_einstats.stats"]
 _IMPORTED_LATE = {
     "fetch": ["pyarrow.parquet"],
     "simulate": ["pyarrow.parquet"],
@@ -82,9 +85,12 @@ def _modules(stage: str) -> list[str]:
     return [f"veribayes.pipeline.stages.{stage}", *_IMPORTED_LATE.get(stage, [])]
 
 
+@cache
 def _import(module: str) -> None:
     with suppress(Exception):  # the job that needs it meets the same error, and logs it
-        job.load(module)
+        loaded = job.load(module)
+        if module == _NUMBA:
+            loaded.prepare_loading()
 
 
 def _reap() -> None:

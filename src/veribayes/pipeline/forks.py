@@ -26,11 +26,11 @@ def run_in_fork(arguments: list[str]) -> int | None:
             socket.send_fds(connection, [b"log"], [sys.stderr.fileno()])
             request = {"arguments": arguments, "folder": os.getcwd(), "variables": dict(os.environ)}  # noqa: PTH109
             connection.sendall(json.dumps(request).encode() + b"\n")
-            if not connection.recv(1):  # the fork's first word
+            if not connection.recv(1):  # a fork says that it has begun
                 return None
         except OSError:
             return None
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, KeyboardInterrupt):
             if status := connection.recv(1):
                 return status[0]
-    return 1  # it was killed
+    return 1  # it was stopped

@@ -1,6 +1,7 @@
 """What a job asks of a cluster. The figures are generous: a retry doubles them anyway."""
 
 import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,14 @@ from veribayes.config.analyses import Analysis
 from veribayes.config.datasets import Dataset
 from veribayes.config.project import Project
 from veribayes.pipeline.plan import member_shards, parts_of
+from veribayes.storage import layout
 
 SMALL_MB = 20
 """Tables up to this size are prepared on the submit host."""
 GROUPED = {"posterior", "sequential", "predict", "check", "figures"}
 """The stages of an analysis that a cluster runs as one job."""
+_TINY_MB = 0.02
+_MOST_THREADS = 4
 _FITTING = {"posterior", "predict", "check", "questions", "fit", "members", "replicates"}
 
 
@@ -103,9 +107,21 @@ def _shard_of_members(analysis: Analysis, input_mb: float, base: Needs) -> Needs
     return Needs(base.megabytes + 600, base.seconds + members * (each + 60 * rows_mb))
 
 
-def threads(analysis: Analysis) -> int:
+def sampling_threads(project: Project, name: str) -> int:
     """Chains run side by side only where a gradient is slow enough for that to pay."""
-    return min(analysis.sampler.chains, 4) if analysis.sampler and _reads_rows(analysis) else 1
+    analysis = project.analyses[name]
+    dataset = project.datasets[analysis.data]
+    quick = not (analysis.has_scales or dataset.url) and dataset_mb(dataset) < _TINY_MB
+    # Waiting until several cores are free at once would take a quick fit longer than sampling.
+    if not (analysis.sampler and _reads_rows(analysis)) or (quick and len(project.analyses) > 1):
+        return 1
+    return min(analysis.sampler.chains, _MOST_THREADS)
+
+
+def drawing_threads(project: Project, name: str) -> int:
+    """With a single entry, no other job is left to use the cores."""
+    alone = len(layout.sections(project)) == 1 and sys.platform == "linux"
+    return min(len(layout.figure_names(project, name)), _MOST_THREADS) if alone else 1
 
 
 def dataset_mb(dataset: Dataset) -> float:

@@ -87,7 +87,10 @@ class Scheduler:
 
     @property
     def on_cluster(self) -> bool:
-        return self._workflow.resource_settings.nodes is not None or not self._workflow.local_exec
+        workflow = self._workflow
+        if self.dry:  # which has an executor of its own
+            return workflow.resource_settings.nodes is not None
+        return bool(workflow.remote_exec or not workflow.local_exec)
 
     @property
     def dry(self) -> bool:

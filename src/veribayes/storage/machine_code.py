@@ -10,6 +10,7 @@ from typing import Any
 from numba.core import caching, sigutils
 from numba.core.ccallback import CFunc
 from numba.core.environment import Environment
+from numba.core.registry import cpu_target
 
 from veribayes.storage.caches import cache_folder
 
@@ -25,6 +26,11 @@ def c_function(function: Any, signature: Any) -> Any:
     compiled = cached(CFunc(function, sigutils.normalize_signature(signature), {}, {}))
     compiled.compile()
     return compiled
+
+
+def prepare_loading() -> None:
+    """What numba does before it loads its first function, which takes longer than a small fit."""
+    cpu_target.target_context.refresh()
 
 
 class _Locator(caching.InTreeCacheLocator):

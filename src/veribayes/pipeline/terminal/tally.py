@@ -66,7 +66,8 @@ class Tally:
         if "check.json" in records:
             return str(records["check.json"]["verdict"])
         if "comparison.json" in records:
-            return str(records["comparison.json"]["conclusions"][0])
+            finding = str(records["comparison.json"]["conclusions"][0])
+            return finding.partition(". ")[0].removesuffix(".")  # its first sentence
         analysis = self._project.analyses.get(name)
         if analysis and records and not analysis.sampler:
             return "exact only" if analysis.exact else "reference only"
