@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -50,7 +51,8 @@ class Project:
 
     def due(self, *arguments):
         """The jobs of a dry run, by their logs: "fit/line", "report" and so on."""
-        return set(re.findall(r"log: results/logs/(.*)\.log", self.run("--dry-run", *arguments)))
+        output = self.run("--dry-run", "--printshellcmds", *arguments)
+        return set(re.findall(r"log: results/logs/(.*)\.log", output))
 
     def table(self, path):
         return pd.read_csv(self.results / path, index_col=0)
@@ -135,6 +137,11 @@ def mixed_project(folder):
     project = Project(folder, config)
     table.to_csv(folder / "trial.csv", index=False)
     return project
+
+
+def heed_interrupts():
+    """For `preexec_fn`. Tests that run in the background inherit an ignored Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_for(condition, seconds=240):

@@ -69,6 +69,19 @@ def test_every_verdict_is_pass_and_nothing_warns(examples):
     assert "Warning" not in examples.output
 
 
+def test_the_terminal_has_a_line_for_each_job_and_ends_with_a_tally(examples):
+    lines = examples.output.splitlines()
+    assert len(lines) < 150
+    assert max(map(len, lines)) < 300
+    finished = [line for line in lines if line.startswith("[")]
+    assert len(finished) == len(list(examples.results.glob("logs/**/*.log")))
+    named = [line.partition(": ")[0] for line in lines[lines.index(finished[-1]) :]]
+    entries = [*CONFIG.analyses, "sepal_models", "sampler_calibration"]
+    assert [name for name in named if name in entries] == entries
+    assert "10 of 10 passed; no model warnings." in lines
+    assert lines[-1] == f"Report: {examples.results / 'report.html'}"
+
+
 def test_the_stored_formats(examples):
     draws = xr.load_datatree(examples.results / "analyses/versicolor/posterior.nc")
     assert draws.posterior["coef"].dims == ("chain", "draw", "term")
@@ -92,7 +105,11 @@ def test_the_stored_formats(examples):
 
 def test_a_second_run_does_nothing_and_figures_are_redrawn_without_refitting(examples, tmp_path):
     copy = Project(shutil.copytree(examples.folder, tmp_path / "copy"))
-    assert "Nothing to be done" in copy.run()
+    idle = copy.run()
+    assert "Nothing to be done" in idle
+    assert "10 of 10 passed" in idle
+    assert idle.endswith(f"Report: {copy.results / 'report.html'}\n")
+    assert len(copy.run("--dry-run", "--forceall").splitlines()) < 150
     shutil.rmtree(copy.results / "figures")
     drawn = [name for name in layout.sections(CONFIG) if layout.figure_names(CONFIG, name)]
     assert copy.due("figures") == {f"figures/{name}" for name in drawn}

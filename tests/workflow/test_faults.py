@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import os
+import re
 import resource
 import shutil
 import signal
@@ -12,7 +13,7 @@ import sys
 import threading
 
 import pytest
-from projects import PRIOR, Project, small_project, wait_for
+from projects import PRIOR, Project, heed_interrupts, small_project, wait_for
 from support import IRIS, normal
 
 RESULTS = ("analyses", "comparisons", "studies")
@@ -21,14 +22,16 @@ RESULTS = ("analyses", "comparisons", "studies")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_work_and_finishes_alike(small, tmp_path, stop):
     project = small_project(tmp_path)
-    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # even in the background
-    running = project.start(cores=1, start_new_session=True, preexec_fn=heed)
+    running = project.start(cores=1, start_new_session=True, preexec_fn=heed_interrupts)
     wait_for(lambda: list(project.results.glob("logs/fit/*.log")))
     os.killpg(running.pid, stop)
-    running.communicate()
+    output = running.communicate()[0]
     assert running.returncode != 0
     if stop is signal.SIGKILL:
         project.run("--unlock")
+    else:
+        assert output.endswith("Interrupted. Run again to go on.\n")
+        assert not re.search("Traceback|Error|Failed", output), output
     assert not project.due() & {"fetch/mine", "posterior/a"}
     project.run()
     assert project.contents(*RESULTS) == small.contents(*RESULTS)

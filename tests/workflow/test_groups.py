@@ -97,7 +97,7 @@ def test_a_cluster_is_asked_for_more_where_levels_have_effects(run):
             for name in ("parallel_lines", "one_line")
         )
         assert plain + 1000 < grouped < 4000
-    assert resources.threads(project.analyses["own_lines"]) == 4
+    assert resources.sampling_threads(project, "own_lines") == 4
 
 
 def test_sensitivity_has_a_curve_for_each_prior(run):

@@ -126,7 +126,7 @@ def test_student_t_with_a_reference_and_without_one(tmp_path):
     project = seedlings(tmp_path, {"wide": robust | {"formula": "y ~ ."}, "narrow": narrow})
     project.config["datasets"]["d"]["path"] = "wide.parquet"
     project.save()
-    assert "'wide' has the verdict `unverified`" in project.run()
+    assert "0 of 1 passed, 1 unverified" in project.run()
 
     assert project.record("verdicts.json")["verdicts"] == {"wide": "unverified"}
     assert project.record("analyses/wide/check.json")["against"] == "none"

@@ -32,8 +32,11 @@ def test_a_cancelled_job_is_retried_and_the_results_are_those_of_a_local_run(sma
     project.save()
     output = running.communicate()[0]
     assert running.returncode == 0, output
-    assert "Trying to restart job" in output
-    assert "localrule fetch:" in output
+    assert "Trying to restart: Sampling" in output
+    assert "CANCELLED" in output
+    assert len(output.splitlines()) < 60
+    (full_log,) = project.folder.glob(".snakemake/log/*.log")
+    assert "localrule fetch:" in full_log.read_text()
     results = ("data", "analyses", "comparisons", "studies", "figures", "tables")
     assert project.contents(*results) == small.contents(*results)
     assert {"posterior/a", "fit/a"} <= project.due()

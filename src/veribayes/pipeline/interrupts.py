@@ -35,7 +35,8 @@ def _interrupt(*_: Any) -> None:
         return
     _times.append(time.monotonic())
     # Whatever goes wrong from now on is an effect of the interruption.
-    sys.excepthook = sys.unraisablehook = lambda *_: announce()
+    sys.excepthook = lambda *_: announce()
+    sys.unraisablehook = lambda _: None
     logging.getLogger("asyncio").disabled = True
     warnings.simplefilter("ignore")
     raise KeyboardInterrupt

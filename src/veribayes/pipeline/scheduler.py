@@ -32,16 +32,17 @@ class Job:
     number: int
     stage: str
     name: str
-    shard: str | None
+    shard: str
+    """Empty for most jobs."""
     inputs: list[Path]
     outputs: list[Path]
     logs: list[Path]
 
     @classmethod
     def of(cls, job: Any) -> "Job":
-        name, shard = [*job.params.job, None][:2]
+        name, *shard = job.params.job
         paths = ([Path(path) for path in files] for files in (job.input, job.output, job.log))
-        return cls(job.jobid, job.params.stage, name, shard, *paths)
+        return cls(job.jobid, job.params.stage, name, "".join(shard), *paths)
 
 
 class Scheduler:
