@@ -43,7 +43,9 @@ class Names:
     def in_title(self, text: str) -> str:
         """A phrase such as "Change in y for one unit of x", with its columns' labels."""
         known = "|".join(map(re.escape, sorted(self._labels, key=len, reverse=True)))
-        pattern = rf"(\b(?:of|in|and|over|that) |, )({known})(?= between | for | and | is | in one |,| \(|\.?$)"
+        before = r"\b(?:of|in|and|over|that) |, "
+        after = r" between | for | and | is | in one |,| \(|\.?$"
+        pattern = f"({before})({known})(?={after})"
         return re.sub(pattern, lambda match: match[1] + self.column(match[2]), text)
 
     @property
