@@ -70,6 +70,8 @@ def _answer(results: Results, names: Names, record: dict[str, Any], question: st
         note = note.replace(column, heading)
     if "in_sigma_median" in figures:
         note += " Sizes in units of σ, the noise's scale, are medians with their intervals."
+    if "ratio_median" in figures and results.model["outcome"]["link"]:
+        note += f" Each {ratio.lower()} compares rows that are otherwise alike."
     omitted = (
         f"These are the first {len(figures)} of {record['rows']:,} rows. "
         f"analyses/{results.name}/questions/{question}.csv has all."
@@ -110,7 +112,7 @@ def _joined(results: Results, names: Names, records: list[dict[str, Any]], kind:
 def _terms(results: Results, names: Names) -> Table:
     data = results.table("average/terms.csv")
     columns = [
-        words("Term", map(names.column, data["term"])),
+        words("Term", map(names.formula_term, data["term"])),
         Column("Prior inclusion", list(map(chance, data["prior_inclusion"]))),
         Column("Inclusion", list(map(chance, data["inclusion"]))),
         Column("Log Bayes factor", aligned(data["log_bayes_factor"], 0.01)),

@@ -33,6 +33,14 @@ class Names:
     def parameter(self, label: str, otherwise: str = "") -> str:
         return self._parameters.get(label, otherwise or label)
 
+    def standing_alone(self, label: str) -> str:
+        """Such as "Slope on age", where "age" could be taken for the column."""
+        name, parameter = self.parameter(label), self._results.parameters[label]
+        if parameter.role != "slope" or label in self._labels:
+            return name
+        parts = self._wording["parts"].get(parameter.entry or "", [])
+        return name if any(level is not None for _, level in parts) else f"Slope on {name}"
+
     def parameters(self, labels: Iterable[str]) -> list[str]:
         return list(map(self.parameter, labels))
 
@@ -47,6 +55,11 @@ class Names:
         after = r" between | for | and | is | in one |,| \(|\.?$"
         pattern = f"({before})({known})(?={after})"
         return re.sub(pattern, lambda match: match[1] + self.column(match[2]), text)
+
+    def formula_term(self, term: str) -> str:
+        """Such as "Supplement × Dose", for `supp:C(dose)`."""
+        parts = (re.sub(r"^C\((\w+)\)$", r"\1", part) for part in term.split(":"))
+        return self.column(term) if "`" in term else " × ".join(map(self.column, parts))
 
     @property
     def references(self) -> str:

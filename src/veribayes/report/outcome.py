@@ -25,7 +25,7 @@ class Outcome:
 
     @classmethod
     def of(cls, results: Results, names: Names) -> "Outcome":
-        model, log = results.model, results.views["unasked"]["trends"]["log_of"]
+        model, log = results.model, results.model["outcome"]["log_of"]
         response = names.column(model["response"])
         link, ratio, success = (model["outcome"][key] for key in ("link", "ratio", "success"))
         if model["outcome"]["kind"] == "proportion":
@@ -33,9 +33,8 @@ class Outcome:
             line = f"the {link} of the chance {event}"
             return cls(f"the odds {event}" if ratio else line, line, f"the chance {event}", ratio)
         if link:
-            return cls(
-                f"the rate of {response}", f"the {link} of the mean of {response}", response, ratio
-            )
+            subject = f"the {'rate' if model['offsets'] else 'mean'} of {response}"
+            return cls(subject, f"the {link} of {subject}", response, ratio)
         if log:
             return cls(names.column(log["column"]), response, response, "ratio", log["base"])
         return cls(response, response, response)

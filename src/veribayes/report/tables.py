@@ -69,7 +69,7 @@ def estimates(results: Results, names: Names) -> Table:
         cells = dict(zip(slopes, with_interval(ratios), strict=True))
         heading = f"{outcome.ratio.capitalize()} ({results.interval_name})"
         columns.append(Column(heading, [cells.get(label, "") for label in summary.index]))
-        notes.insert(0, f"Each {outcome.ratio} is for one unit, or against the reference level.")
+        notes.insert(0, _about_ratios(outcome.ratio, results))
         parts.append(ratios.add_prefix("ratio_"))
     if outcome.line != outcome.subject or outcome.line != outcome.mean:
         notes.insert(0, f"Coefficients are on the scale of {outcome.line}.")
@@ -81,6 +81,13 @@ def estimates(results: Results, names: Names) -> Table:
     note = " ".join(filter(None, [names.references, *notes]))
     return Table(
         f"Estimates, from {source}.", columns, data.rename_axis("parameter").reset_index(), note
+    )
+
+
+def _about_ratios(ratio: str, results: Results) -> str:
+    interacts = any(parts[1:] for parts in results.model["wording"]["parts"].values())
+    return f"Each {ratio} is a median, for one unit or against the reference level." + (
+        f" That of an interaction is a ratio of two {ratio}s." * interacts
     )
 
 

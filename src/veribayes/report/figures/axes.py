@@ -54,10 +54,12 @@ def log_axis(axes: Axes, which: str, ticks: Sequence[float] | Array | None = Non
     axis = axes.xaxis if which == "x" else axes.yaxis
     if ticks is not None:
         axis.set_ticks(list(ticks))
-    axis.set_major_formatter(
-        lambda value, _: f"{value:g}" if 1e-4 <= value < 1e6 else _scientific(value)
-    )
+    axis.set_major_formatter(lambda value, _: plain_number(value))
     axis.set_minor_locator(NullLocator())
+
+
+def plain_number(value: float) -> str:
+    return f"{value:g}" if 1e-4 <= value < 1e6 else _scientific(value)
 
 
 class _Whole(Formatter):

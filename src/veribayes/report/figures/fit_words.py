@@ -20,7 +20,10 @@ class FitWords:
         held = [self._held(panel) for panel in self._panels]
         self._titled = all(len(some) <= _MOST_IN_TITLE for some in held)
         self._ever_held = {name: value for some in held for name, value in some.items()}
-        self.response = style.name(self._model["response"])
+        self._link = self._model["outcome"]["link"]
+        self._drawn = [one["points"] for panel in self._panels for one in panel["curves"]]
+        self._adjusted = any(one["adjusted"] for one in self._drawn)
+        self.response = style.fitted(results)
 
     def title(self, panel: dict[str, Any]) -> str:
         fixed = panel["facet"] | (self._held(panel) if self._titled else {})
@@ -45,11 +48,12 @@ class FitWords:
     def caption(self, bands: set[str], lines: str) -> list[str]:
         """`bands` has the kinds that were drawn, and `lines` names any sampled ones."""
         dark = "The darker shading" if "a new value" in bands else "The shading"
+        # A count that is moved to another mean keeps the scatter of its own.
+        holds = ", and should hold most of the points" * (not (self._link and self._adjusted))
         return [
             self._subject(),
             f"{dark} is the {self._interval} of the mean." * ("the mean" in bands),
-            "The lighter is that of a new value, and should hold most of the points."
-            * ("a new value" in bands),
+            f"The lighter is that of a new value{holds}." * ("a new value" in bands),
             f"The second panel has a line for each of {lines}." * bool(lines),
             *self._interactions(),
             f"{self._holding()}." * bool(self._ever_held and self._titled),
@@ -57,11 +61,14 @@ class FitWords:
         ]
 
     def _subject(self) -> str:
+        fitted = f"The fitted mean of {self.response}"
+        if self._model["outcome"]["kind"] == "proportion":
+            fitted = f"The fitted {self.response[0].lower()}{self.response[1:]}"
         if not self._view["predictors"]:
-            return f"The fitted mean of {self.response}, over the rows in their order."
+            return f"{fitted}, over the rows in their order."
         names = dict.fromkeys(self._style.name(panel["name"]) for panel in self._panels)
         scale = ", on one scale" * (len(self._panels) > 1)
-        return f"The fitted mean of {self.response} against {listing(names, 6)}{scale}."
+        return f"{fitted} against {listing(names, 6)}{scale}."
 
     def _interactions(self) -> list[str]:
         found, empty = [], 0
@@ -73,24 +80,26 @@ class FitWords:
             if by["nearest"]:
                 which = f"Lines are drawn at {name} = {listing(by['values'])}, and each point "
                 which += "goes with the nearest"
-            found.append(
-                f"{which}. Unless they are parallel, the effect of {along} depends on {name}."
-            )
+            # A link bends lines apart even where nothing interacts.
+            unless = f" Unless they are parallel, the effect of {along} depends on {name}."
+            found.append(f"{which}.{unless * (not self._link)}")
             cells = len(panel["levels"]) * len(by["values"])
             empty += cells and cells - sum(len(curve["x"]) for curve in panel["curves"])
         lacking = f"Left out for want of rows: {counted(empty, 'cell')}." * bool(empty)
         return [*list(dict.fromkeys(found))[:3], lacking]
 
     def _points(self) -> str:
-        if not any(one["points"]["adjusted"] for panel in self._panels for one in panel["curves"]):
-            return "The points are the data."
+        pooled = "Each point is the share of successes at one value, or among neighbouring rows. "
+        pooled *= any(one.get("pooled") for one in self._drawn)
+        if not self._adjusted:
+            return pooled.strip() or "The points are the data."
         moved = self._ever_held or any((one["by"] or {}).get("nearest") for one in self._panels)
         steps = [
             "is moved to the values at which its line is drawn" * bool(moved),
             "has its level effects taken out" * self._grouped,
         ]
         how = listing(filter(None, steps)) or "is moved to its panel's values"
-        return f"The points are partial residuals, not the data: each row {how}."
+        return f"{pooled}The points are partial residuals, not the data: each row {how}."
 
     def _held(self, panel: dict[str, Any]) -> dict[str, str]:
         varied = _varied(panel)

@@ -5,7 +5,7 @@ import re
 from veribayes.report.figures.fonts import needs_cjk
 
 # From the best places for a break to the worst: between phrases, words, and the parts of a name.
-_BREAKS = [r"(?<=, )", r"(?<= )(?<!= )(?!= )", r"(?<=[ _:/])|(?=\[)"]
+_BREAKS = [r"(?<=[,×] )", r"(?<= )(?<![=:] )(?!= )", r"(?<= )(?<!= )(?!= )", r"(?<=[ _:/])|(?=\[)"]
 _CJK_WIDTH = 1.8  # in Latin letters
 
 

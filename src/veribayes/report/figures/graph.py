@@ -34,6 +34,7 @@ def describe_graph(model: dict[str, Any]) -> list[str]:
     if any(effect["correlations"] for effect in model["effects"]):
         symbols.append("R their correlations")
     symbols += ["w the weights"] * bool(model["weights"])
+    symbols += ["n the trials"] * bool(model["outcome"]["trials"])
     symbols += ["S the columns that the noise's sd follows"] * bool(model["spread"])
     return [
         "The model as a graph. Rounded nodes are random, square ones are determined, shaded ones "
@@ -74,12 +75,14 @@ def _rows(graph: "_Graph", model: dict[str, Any], style: Style) -> None:
     )
     graph.node("response", _MIDDLE, _RESPONSE, response, random=True, given=True)
     line = "μ = Xβ" + " + Zu" * bool(model["effects"]) + " + o" * bool(model["offsets"])
+    if link := model["outcome"]["link"]:
+        line = line.replace("μ = ", f"{link} μ =" + (" " if line.endswith("β") else "\n"))
     graph.node("line", _MIDDLE, _LINE, line, to="response")
     graph.node("X", _LEFT, _LINE, "X, Z" if model["effects"] else "X", given=True, to="line")
     if model["offsets"]:
         graph.node("offset", _LEFT, (_LINE + _RESPONSE) / 2, "offset o", given=True, to="line")
-    if model["weights"]:
-        graph.node("weights", _LEFT, _RESPONSE, "w", given=True, to="response")
+    if symbol := "w" * bool(model["weights"]) or "n" * bool(model["outcome"]["trials"]):
+        graph.node("weights", _LEFT, _RESPONSE, symbol, given=True, to="response")
     if model["spread"]:
         graph.node("scale", 0.63, 0.6, "σ exp(Sγ)", to="response")
     rows = counted(model["rows"]["used"], "row")

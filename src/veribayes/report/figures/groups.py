@@ -53,7 +53,7 @@ def groups(results: Results, style: Style) -> Drawing:
         showing(len(shown), len(effects), "sets of effects"),
         showing(len(factors), total, "factors' lines"),
     ]
-    return style.finish(figure, _caption(factors, points, results, style), *notes)
+    return style.finish(figure, _caption(factors, results, style), *notes)
 
 
 def _height(views: list[dict[str, Any]], across: int, style: Style) -> float:
@@ -61,17 +61,20 @@ def _height(views: list[dict[str, Any]], across: int, style: Style) -> float:
     return 0.22 + 0.3 * rows + depth_of_labels(views[0], style, 80 / columns)
 
 
-def _caption(
-    factors: list[dict[str, Any]], points: str, results: Results, style: Style
-) -> list[str]:
+def _caption(factors: list[dict[str, Any]], results: Results, style: Style) -> list[str]:
     names = [style.name(one["name"]) for one in results.model["effects"] if one["grouped"]]
     caption = [
         f"The levels of {listing(names)}. Above: how far each lies from the population, sorted. "
         "Effects are pulled towards zero, most of all where a level has few rows."
     ]
+    if link := results.model["outcome"]["link"]:
+        caption.append(f"They are on the {link} scale.")
     if factors:
         caption.append("Below: a level's own line over its rows, beside the population's.")
-    if points == "Partial residuals":
+    drawn = [view["points"] for factor in factors for view in factor["panels"]]
+    if any(one.get("pooled") for one in drawn):
+        caption.append("Each point is the share of successes among neighbouring rows.")
+    if any(one["adjusted"] for one in drawn):
         caption.append(
             "The points are partial residuals, not the data: each row is moved to its level's "
             "typical values of the other columns"
@@ -101,7 +104,9 @@ def _effects(
     group, term = levels.iloc[0][["group", "term"]]
     title = showing(len(shown), count, "levels") or f"{count:,} levels" + ", some named" * (not few)
     axes.set(
-        xlabel=style.fold(f"{style.name(term)} | {style.name(group)}", width),
+        xlabel=style.fold(
+            f"{style.name(style.names(results).term(term))} | {style.name(group)}", width
+        ),
         ylim=(-0.6, len(shown) - 0.4),
     )
     axes.set_title(style.fold(title, width))
@@ -140,6 +145,6 @@ def _lines(
     group = style.name(factor["group"])
     heading = f"{group}. {some}" if some else f"Each level of {group}"
     part.suptitle(style.fold(heading, 96), size="medium")
-    part.supylabel(style.upright(style.name(results.model["response"]), 10 + 10 * rows))
+    part.supylabel(style.upright(style.fitted(results), 10 + 10 * rows))
     if factor["along"]:
         part.supxlabel(style.label(factor["along"], 60))

@@ -30,10 +30,9 @@ def each(results: Results, style: Style) -> Drawing:
                 at, look = heights[chosen], {"linewidth": 1.5} if named else {"alpha": 0.35}
                 axes.hlines(at, some["lower"], some["upper"], colour, label=title, **look)
                 axes.plot(some["median"], at, "o", color=colour, markersize=3.5 if named else 1)
-        name, role = parameters[label]
-        if role == "slope":
+        if parameters[label][1] == "slope":
             axes.axvline(0, **GUIDE_LINE)
-        title = style.name(style.settings.labels.get(label, name))
+        title = style.listed(results, label)
         few_ticks(axes).set_xlabel(style.fold(title, 70 / len(labels)))
     if named:
         panels[0].set_yticks(range(len(names)), [style.label(name, 40, 1) for name in names])

@@ -39,7 +39,7 @@ def paths(results: Results, style: Style) -> Drawing:
             model["truth"].get(name, low[-1]),
         ]
         panel.set(ylim=np.add([min(shown), max(shown)], np.ptp(shown) * np.array([-0.08, 0.08])))
-        panel.set_title(style.fold(style.title(results.parameters[name]), 78 / columns))
+        panel.set_title(style.fold(style.title(results, name), 78 / columns))
         if name in model["truth"]:
             panel.axhline(model["truth"][name], **TRUE_LINE)
     score.plot(

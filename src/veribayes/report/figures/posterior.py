@@ -72,7 +72,7 @@ def _panels(part: SubFigure, names: list[str], results: Results, style: Style) -
     columns = _shape(names, style)[1]
     for axes, name in zip(panels(part, len(names), columns), names, strict=True):
         _one(axes, name, results)
-        axes.set_xlabel(style.fold(style.title(results.parameters[name]), 84 / columns))
+        axes.set_xlabel(style.fold(style.title(results, name), 84 / columns))
 
 
 def _one(axes: Axes, name: str, results: Results) -> None:
@@ -177,6 +177,8 @@ class _Forest:
         axes.axvline(0, **GUIDE_LINE)
         axes.set_yticks(range(len(names)), self._labels(names))
         across = "Coefficient × its predictor's sd" if self._rescaled else "Coefficient"
+        if link := results.model["outcome"]["link"]:
+            across += f", on the {link} scale"
         axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=self._style.fold(across, width))
 
     def caption(self) -> list[str]:
@@ -188,8 +190,8 @@ class _Forest:
         ]
 
     def _labels(self, names: list[str]) -> list[str]:
-        listed = (self._style.listed(self._results.parameters[name]) for name in names)
-        return [self._style.fold(name, 34, lines=2) for name in listed]
+        listed = (self._style.listed(self._results, name) for name in names)
+        return [self._style.fold(name, 34) for name in listed]
 
 
 def _many(results: Results, style: Style, names: list[str], scales: list[str]) -> Drawing:

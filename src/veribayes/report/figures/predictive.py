@@ -1,21 +1,11 @@
 """Simulated data beside the real data, before and after the fit, with the model's graph."""
 
-from typing import Any
-
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-
-from veribayes.report.figures import residuals
+from veribayes.report.figures import residuals, simulated
 from veribayes.report.figures.axes import few_ticks, grid_shape
 from veribayes.report.figures.graph import describe_graph, draw_graph, is_wide
 from veribayes.report.figures.style import (
-    DATA,
-    MUTED,
-    SOURCES,
     Drawing,
     Style,
-    numbers,
     showing,
 )
 from veribayes.storage.results import Results
@@ -34,11 +24,10 @@ def model(results: Results, style: Style) -> Drawing:
     caption = describe_graph(results.model)
     if view:
         response = style.label(results.model["response"], 80 / columns)
-        _distributions(few_ticks(axes[1]), view, MUTED, "prior", response)
+        what = simulated.BEFORE[view["kind"]](few_ticks(axes[1]), view, response)
         caption.append(
-            f"{'Below' if rows > 1 else 'Beside'} it is the distribution of the response in the "
-            "data, and in datasets simulated from the prior. The data should be plausible among "
-            "them."
+            f"{'Below' if rows > 1 else 'Beside'} it is {what} in the data, and in datasets "
+            "simulated from the prior. The data should be plausible among them."
         )
     return style.finish(figure, caption)
 
@@ -53,43 +42,15 @@ def predictive(results: Results, style: Style) -> Drawing:
     check, *rest = (few_ticks(figure.add_subplot(grid[index])) for index in range(small))
     last = few_ticks(figure.add_subplot(grid[-1, small % columns :]))
     response, view = style.label(record["response"], width), views["residuals"]
-    colour = SOURCES[record["source"]]
-    _distributions(check, views["posterior_predictive"], colour, "posterior", response)
+    replicated = views["posterior_predictive"]
     caption = [
-        "Does the model describe the data? The data's distribution should lie among those of "
-        "datasets simulated from the posterior.",
+        "Does the model describe the data?",
+        simulated.AFTER[replicated["kind"]](check, replicated, response, record),
         residuals.explained(view, record),
-        residuals.against_fitted(rest[0], view),
+        residuals.against_fitted(rest[0], view, record),
         residuals.against_expected(rest[1], view),
         *(residuals.influence(axes, views["pareto_k"]) for axes in rest[2:]),
         residuals.in_order(last, view, style, width * (columns - small % columns)),
     ]
     some = showing(len(view["residual"]), record["rows"]["used"], "rows, with the most extreme")
     return style.finish(figure, caption, some)
-
-
-def _distributions(axes: Axes, view: dict[str, Any], colour: str, source: str, name: str) -> None:
-    level, observed, simulated = (numbers(view[key]) for key in ("level", "observed", "simulated"))
-    heights = np.repeat([0, *level], 2)[1:-1]
-    steps = np.repeat(simulated, 2, axis=1)
-    axes.add_collection(
-        LineCollection(
-            np.stack([steps, np.broadcast_to(heights, steps.shape)], axis=-1),  # type: ignore[arg-type]
-            color=colour,
-            linewidth=0.6,
-            alpha=0.35,
-            label=f"{len(simulated)} datasets simulated from the {source}",
-        )
-    )
-    axes.plot(np.repeat(observed, 2), heights, color=DATA, label="Data")
-    # A few wild simulations, or wild rows in each, must not squeeze the rest out of sight.
-    tail = len(level) // 12
-    low = min(observed[0], np.nanquantile(simulated[:, tail], 0.2))
-    high = max(observed[-1], np.nanquantile(simulated[:, -1 - tail], 0.8))
-    margin = 0.05 * (high - low)
-    axes.set(
-        xlim=(low - margin, high + margin),
-        ylim=(-0.02, 1.02),
-        xlabel=name,
-        ylabel="Share of rows below",
-    )

@@ -46,7 +46,10 @@ def _level_labels(levels: list[str], style: Style, width: float) -> tuple[list[s
 
 def name_of(points: list[dict[str, Any]]) -> str:
     """What a legend calls these sets of points."""
-    return "Partial residuals" if any(one["adjusted"] for one in points) else "Data"
+    adjusted = any(one["adjusted"] for one in points)
+    if any(one.get("pooled") for one in points):
+        return "Adjusted shares of successes" if adjusted else "Observed shares of successes"
+    return "Partial residuals" if adjusted else "Data"
 
 
 def draw_points(
@@ -54,14 +57,16 @@ def draw_points(
     points: dict[str, Any],
     *,
     crowd: float,
-    upto: float = np.inf,
+    upto: int | None = None,
     jitter: float = 0,
     shift: float = 0,
     **look: Any,
 ) -> None:
     """Those among the first `upto` rows. `crowd` is how many a usual panel would hold."""
-    n, x, y = (numbers(points[key]) for key in ("n", "x", "y"))
-    x += shift + np.random.default_rng(0).uniform(-jitter, jitter, len(x))
-    seen = n <= upto
+    x, y = numbers(points["x"]), numbers(points["y"])
+    x += shift + np.random.default_rng(0).uniform(-jitter, jitter, len(x)) * (
+        not points.get("pooled")
+    )
+    seen = numbers(points["n"]) <= upto if upto is not None else slice(None)
     # Many points would hide the fit.
     axes.plot(x[seen], y[seen], **dots(int(crowd)) | look, zorder=3 if crowd < 300 else 0.9)

@@ -9,15 +9,21 @@ from veribayes.report.figures.style import ALERT, EXACT, GUIDE_LINE, Style, dots
 
 
 def explained(view: dict[str, Any], model: dict[str, Any]) -> str:
+    if not view["unit"]:
+        return (
+            "A quantile residual is a row's place among the outcomes that the model expects for "
+            "it, as a normal score, with ties broken at random."
+        )
     scale = "the noise's scale σ" if view["unit"] == "σ" else "its own row's noise sd"
     carried = ", and is what its previous row left unexplained" * bool(model["ar1"])
     return f"Each residual is divided by {scale}{carried}."
 
 
-def against_fitted(axes: Axes, view: dict[str, Any]) -> str:
+def against_fitted(axes: Axes, view: dict[str, Any], model: dict[str, Any]) -> str:
     axes.plot(view["fitted"], view["residual"], **dots(len(view["fitted"])))
     axes.axhline(0, **GUIDE_LINE)
-    axes.set(xlabel="Fitted value", ylabel=_name(view))
+    fitted = {"number": "value", "proportion": "chance", "count": "mean"}[model["outcome"]["kind"]]
+    axes.set(xlabel=f"Fitted {fitted}", ylabel=_name(view))
     return "Against the fitted values, residuals should show no curve and no funnel."
 
 
@@ -40,7 +46,8 @@ def in_order(axes: Axes, view: dict[str, Any], style: Style, width: float) -> st
     along = style.name(order["name"]) if order["in_time"] else "the rows"
     return (
         f"In the order of {along} (last panel) they should not drift or come in waves: that "
-        "would mean that neighbours share their noise."
+        "would mean that neighbours share their noise"
+        + ("." if order["in_time"] else ", or that the table is sorted by the response.")
     )
 
 
@@ -55,4 +62,4 @@ def influence(axes: Axes, view: dict[str, Any]) -> str:
 
 
 def _name(view: dict[str, Any]) -> str:
-    return f"Residual / {view['unit']}"
+    return f"Residual / {view['unit']}" if view["unit"] else "Quantile residual"

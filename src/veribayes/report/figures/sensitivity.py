@@ -42,7 +42,7 @@ def sensitivity(results: Results, style: Style) -> Drawing:
                 linewidth=0.5,
                 **band,
             )
-            panel.set_title(style.fold(style.title(results.parameters[name]), 80 / columns))
+            panel.set_title(style.fold(style.title(results, name), 80 / columns))
         evidence.plot(path["factor"], path["log_bayes_factor"], dashes, color=colour)
     # A very narrow prior can lose by thousands, which would flatten the part that matters.
     best = table["log_bayes_factor"].max()

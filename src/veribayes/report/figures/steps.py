@@ -89,7 +89,7 @@ def _rows(figure: Drawing, count: int, size: int) -> list[list[Axes]]:
 def _step(row: list[Axes], step: dict[str, Any], results: Results, style: Style) -> None:
     *first, last = row
     width, parameters = 76 / len(row), list(results.parameters.values())[: len(first)]
-    names = [style.title(parameter) for parameter in parameters]
+    names = [style.title(results, parameter.label) for parameter in parameters]
     _lines(last, step, results, style, width)
     if len(first) == 1:
         _update(first[0], step, results)

@@ -19,8 +19,10 @@ from veribayes.config.project import Figures
 from veribayes.report.figures.folding import folded
 from veribayes.report.figures.fonts import cjk_family, needs_cjk
 from veribayes.report.figures.legends import add_legend
+from veribayes.report.names import Names
+from veribayes.report.outcome import Outcome
 from veribayes.storage import layout, store
-from veribayes.storage.results import Parameter
+from veribayes.storage.results import Results
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 EXACT, MCMC, TRUTH, ALERT = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -90,7 +92,7 @@ class Style:
 
     def name(self, name: str) -> str:
         """The user's label for a column or parameter, else its name."""
-        return " ".join(self.settings.labels.get(name, name.replace("`", "")).split())
+        return _one_line(self.settings.labels.get(name, name))
 
     def label(self, name: str, width: float = 30, lines: int = 3) -> str:
         """That name, folded to fit."""
@@ -103,16 +105,23 @@ class Style:
         """Folded for the side of a panel, whose room does not change with the figure's width."""
         return folded(text, width, lines=3)
 
-    def title(self, parameter: Parameter) -> str:
-        """For a parameter that stands alone, where a slope could be taken for its column."""
-        labels = self.settings.labels
-        if parameter.role == "slope" and parameter.name in labels:
-            return self.name(labels.get(parameter.label, f"Slope on {labels[parameter.name]}"))
-        return self.name(labels.get(parameter.label, parameter.title))
+    def names(self, results: Results) -> Names:
+        """Parameters are called what the tables call them."""
+        return Names(results, self.settings.labels)
 
-    def listed(self, parameter: Parameter) -> str:
+    def title(self, results: Results, label: str) -> str:
+        """For a parameter that stands alone, where a slope could be taken for its column."""
+        return _one_line(self.names(results).standing_alone(label))
+
+    def listed(self, results: Results, label: str) -> str:
         """For one in a list."""
-        return self.name(self.settings.labels.get(parameter.label, parameter.name))
+        return _one_line(self.names(results).parameter(label))
+
+    def fitted(self, results: Results) -> str:
+        """For the axis of the fitted mean."""
+        mean = _one_line(Outcome.of(results, self.names(results)).mean)
+        is_chance = results.model["outcome"]["kind"] == "proportion"
+        return mean.replace("the chance", "Chance", 1) if is_chance else mean
 
     def save(self, figure: Drawing, stem: Path) -> None:
         settle(figure)
@@ -133,6 +142,10 @@ def settle(figure: Figure) -> None:
     assert engine is not None
     engine.execute(figure)
     figure.set_layout_engine(None)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.replace("`", "").split())
 
 
 def _thicken(figure: Figure, factor: float) -> None:

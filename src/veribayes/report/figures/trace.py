@@ -38,7 +38,7 @@ def trace(results: Results, style: Style) -> Drawing:
         ranks.set(xlim=(0, 1), ylim=(-lanes[-1], 1), xticks=[0, 0.5, 1], yticks=[])
         ranks.spines["left"].set_visible(False)
         few_ticks(path, 3).set_xlim(0, length)
-        path.set_title(style.fold(style.title(results.parameters[name]), 56))
+        path.set_title(style.fold(style.title(results, name), 56))
         r_hat, ess = summary.loc[name, ["r_hat", "ess_bulk"]]
         ranks.set_title(style.fold(f"R-hat {r_hat:.3f}, ESS {ess:,.0f}", 34), size="small")
     for axes in grid[:-1].ravel():

@@ -22,7 +22,7 @@ _LIMIT = (
 
 
 def describe_answer(posterior: Posterior, question: Question, table: Answer) -> dict[str, Any]:
-    """Its first rows. Contrasts that are all shown also get their size in units of sigma."""
+    """Its first rows. Contrasts that are all shown also get their size in sigmas, or as ratios."""
     first, start = table.head(ROWS_IN_REPORT), list(table.columns).index("mean")
     figures = pd.DataFrame(first.iloc[:, start:])
     one_sigma = posterior.prior.noise is not None and posterior.prior.spread is None
@@ -30,6 +30,11 @@ def describe_answer(posterior: Posterior, question: Question, table: Answer) -> 
     if question.contrasts and scalable and len(table) <= ROWS_IN_REPORT:
         scaled = answer(posterior, question.model_copy(update={"scale": "sigma", "rope": None}))
         figures = figures.join(scaled[["lower", "median", "upper"]].add_prefix("in_sigma_"))
+    link = posterior.regression.family.link
+    lacks_ratios = link and link.ratio and "ratio_median" not in table
+    if question.contrasts and lacks_ratios and len(table) <= ROWS_IN_REPORT:
+        linear = answer(posterior, question.model_copy(update={"scale": "link", "rope": None}))
+        figures = figures.join(linear[["ratio_lower", "ratio_median", "ratio_upper"]])
     return _words(table) | {
         "averaged_over": table.attrs["averaged_over"],
         "kind": question.kind,

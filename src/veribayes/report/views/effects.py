@@ -14,15 +14,16 @@ from veribayes.posterior.questions.grid import text_of
 from veribayes.regression.design import Design
 from veribayes.regression.draws import Draws
 from veribayes.regression.encoder import as_number
+from veribayes.regression.families.links import Link
 from veribayes.report.views.cuts import Cut, cut_along, levels_of, places, typical_row
 from veribayes.report.views.points import points
-from veribayes.report.views.rows import evenly, shown_rows
+from veribayes.report.views.rows import MOST_POINTS, MOST_POOLED, evenly, needs_pooling, shown_rows
 
 MOST_PANELS, MOST_CURVES = 24, 24
 _FEW_VALUES = 4  # a number with no more gets a curve for each, like a category
 _QUANTILES = [0.1, 0.5, 0.9]
 _SAMPLED_LINES = 200
-_BANDS = ["mean", "mean_lower", "mean_upper", "lower", "upper"]
+_OF_THE_MEAN = ["mean", "mean_lower", "mean_upper"]
 
 
 class _Split(NamedTuple):
@@ -43,7 +44,8 @@ class _Panel(NamedTuple):
 
 def effects(posterior: Posterior, draws: Draws) -> dict[str, Any]:
     design, typical = posterior.regression.design, draws.typical()
-    shown, predictors = shown_rows(design), predictors_of(design)
+    most = MOST_POOLED if needs_pooling(posterior.regression) else MOST_POINTS
+    shown, predictors = shown_rows(design, most), predictors_of(design)
     held = typical_row(design.table.iloc[shown])
     planned = _panels(design, shown)
     made = (_panel(posterior, draws, typical, one, held, shown) for one in planned)
@@ -124,11 +126,10 @@ def _panel(
         here = held.assign(**{split.name: [split.values[at]] for split, at in chosen})
         positions = shown[inside[shown]] if inside[shown].any() else np.flatnonzero(inside)[:1]
         if cut := cut_along(design, name, here, positions, inside if chosen else slice(None)):
-            axis, bands = cut.axis, predict_rows(posterior, cut.grid, posterior.interval)
-            curve = {key: bands[key] for key in _BANDS} | {"x": cut.x, "index": index}
+            axis, curve = cut.axis, _bands(posterior, cut) | {"x": cut.x, "index": index}
             curves.append(curve | {"points": points(posterior.regression, cut, typical)})
             if len(predictors_of(design)) == 1 and not axis["levels"]:
-                axis = axis | {"sampled": _sampled(cut, draws)}
+                axis = axis | {"sampled": _sampled(cut, draws, posterior.regression.family.link)}
     if not curves:
         return None
     return axis | {
@@ -136,6 +137,15 @@ def _panel(
         "by": by and _legend(design, by),
         "facet": {split.name: _short(split.values[at]) for split, at in facet},
     }
+
+
+def _bands(posterior: Posterior, cut: Cut) -> dict[str, Any]:
+    """A chance is that of one trial, whose outcome no band could describe."""
+    table = predict_rows(posterior, cut.grid, posterior.interval)
+    if posterior.regression.family.outcome != "proportion":
+        return {key: table[key] for key in [*_OF_THE_MEAN, "lower", "upper"]}
+    trials = 1 if cut.grid.weights is None else cut.grid.weights
+    return {key: table[key] / trials for key in _OF_THE_MEAN}
 
 
 def _legend(design: Design, split: _Split) -> dict[str, Any]:
@@ -148,9 +158,12 @@ def _legend(design: Design, split: _Split) -> dict[str, Any]:
     }
 
 
-def _sampled(cut: Cut, draws: Draws) -> dict[str, Any]:
-    """Some draws' `lines`. Without a spline, `rows` and `offset` give any other draw's."""
-    some, lines = draws.take(evenly(len(draws), _SAMPLED_LINES)), cut.lines.take(cut.corners)
+def _sampled(cut: Cut, draws: Draws, link: Link | None) -> dict[str, Any]:
+    """Some draws' `lines`. Without a spline or a link, `rows` and `offset` give any other's."""
+    some = draws.take(evenly(len(draws), _SAMPLED_LINES))
+    if link:
+        return {"x": cut.x, "lines": link.inverse(some.line(cut.lines)).T}
+    lines = cut.lines.take(cut.corners)
     view = {"x": cut.x[cut.corners], "lines": some.line(lines).T}
     return view if cut.has_effects else view | {"rows": lines.fixed, "offset": lines.offset}
 

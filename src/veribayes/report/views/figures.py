@@ -16,9 +16,9 @@ from veribayes.report.views.cuts import MOST_LEVELS, levels_of
 from veribayes.report.views.effects import effects, predictors_of
 from veribayes.report.views.groups import group_lines
 from veribayes.report.views.parameters import densities, units
-from veribayes.report.views.predictive import REPLICATES, simulated_quantiles
+from veribayes.report.views.predictive import posterior_check, prior_check
 from veribayes.report.views.residuals import EXTREME_ROWS, residuals
-from veribayes.report.views.rows import shown_rows
+from veribayes.report.views.rows import draws_at_hand, shown_rows
 
 
 def views_of(
@@ -32,8 +32,7 @@ def views_of(
 
     @cache
     def draws() -> Draws:
-        """Draws of many effects are slow to make and large to hold, so those at hand serve."""
-        return posterior.points if design.effects else posterior.draws(seed)
+        return draws_at_hand(posterior) if design.effects else posterior.draws(seed)
 
     views: dict[str, Any] = {
         "levels": str([levels_of(design, name)[:MOST_LEVELS] for name in predictors_of(design)])
@@ -47,10 +46,9 @@ def views_of(
         views["groups"] = group_lines(posterior)
     if "predictive" in figures:
         views["residuals"] = residuals(posterior, draws().typical())
-        views["posterior_predictive"] = simulated_quantiles(regression, draws(), random)
+        views["posterior_predictive"] = posterior_check(regression, draws(), random)
     if "model" in figures and regression.prior.proper:
-        before = regression.draw_from_prior(random, REPLICATES)
-        views["prior_predictive"] = simulated_quantiles(regression, before, random)
+        views["prior_predictive"] = prior_check(regression, random)
     if loo.pareto_k is not None:
         views["pareto_k"] = _influence(design, loo.pareto_k)
     return views

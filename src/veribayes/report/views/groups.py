@@ -10,7 +10,7 @@ from veribayes.regression.effects import Grouping, places_of
 from veribayes.regression.lines import Lines
 from veribayes.report.views.cuts import cut_along, typical_row
 from veribayes.report.views.points import points
-from veribayes.report.views.rows import MOST_POINTS, evenly
+from veribayes.report.views.rows import MOST_POINTS, draws_at_hand, evenly
 
 MOST_FACTORS = 3
 _PANELS, _IN_A_ROW, _ROWS_IN_A_PANEL = 24, 6, 200
@@ -20,8 +20,10 @@ def group_lines(posterior: Posterior) -> list[dict[str, Any]]:
     """For each factor. If its levels are many, they are taken evenly from the lowest effect up."""
     design, found = posterior.regression.design, []
     terms = design.groupings[:MOST_FACTORS]
-    typical = posterior.points.typical()
+    typical = draws_at_hand(posterior).typical()
     assert typical.effects is not None
+    link = posterior.regression.family.link
+    response = link.inverse if link else np.asarray
     most = _PANELS // len(terms) // _IN_A_ROW * _IN_A_ROW
     for term, place in zip(terms, places_of(terms), strict=True):
         heights = typical.effects[0, place].reshape(term.shape) @ term.values.mean(axis=0)
@@ -33,10 +35,12 @@ def group_lines(posterior: Posterior) -> list[dict[str, Any]]:
             if cut := cut_along(design, name, held, rows, factors=term.factors):
                 pooled = Lines.at(design, cut.grid.table, factors=())
                 own = posterior.linear(cut.lines)
+                ends = [response(end) for end in own.interval(posterior.interval)]
                 panels.append(
                     cut.axis
-                    | {"level": levels[code], "x": cut.x, "pooled": typical.line(pooled)[:, 0]}
-                    | {"median": own.quantile(0.5), "interval": own.interval(posterior.interval)}
+                    | {"level": levels[code], "x": cut.x}
+                    | {"pooled": response(typical.line(pooled)[:, 0])}
+                    | {"median": response(own.quantile(0.5)), "interval": ends}
                     | {"points": points(posterior.regression, cut, typical)}
                 )
         found.append({"group": term.name, "levels": len(levels), "along": name, "panels": panels})

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from veribayes.regression.covariances import Covariance
+from veribayes.regression.design import Design
 from veribayes.regression.effects import EffectTerm, Grouping
 from veribayes.regression.regression import Regression
+from veribayes.regression.response import response_transform
 from veribayes.regression.wording import wording
 
 
@@ -20,12 +24,21 @@ def structure(regression: Regression) -> dict[str, Any]:
             "ratio": family.link and family.link.ratio,
             "success": design.success,
             "trials": design.spec.likelihood.trials,
+            "log_of": _log_of(design),
         },
         "wording": wording(design),
         "offsets": design.offsets.names if design.offsets else [],
         "spread": design.spread.names if design.spread else [],
         "ar1": ar1.model_dump() | {"step": series.step} if ar1 and series else None,
     }
+
+
+def _log_of(design: Design) -> dict[str, Any] | None:
+    """For a log response: its column, and the natural log of the base."""
+    response, transform = design.left.formula.response, response_transform(design)
+    if not response or not transform or response.function not in ("log", "log2", "log10"):
+        return None
+    return {"column": response.columns[0], "base": np.log(transform.inverse(np.ones(1))[0])}
 
 
 def _effect(term: EffectTerm, block: Covariance) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from veribayes.regression.design import Design
 from veribayes.regression.effects import Grouping
 from veribayes.regression.encoder import as_number
 from veribayes.regression.lines import Lines
-from veribayes.regression.response import response_transform
 
 _MOST_TRENDS = 2
 _CURVE_POINTS, _MOST_LINES = 21, 1000
@@ -43,21 +42,12 @@ def trends(posterior: Posterior) -> dict[str, Any]:
         "clear": [name for name in rest if clear[columns[name]].any()],
         "open": [name for name in rest if not clear[columns[name]].any()],
         "level": {end: link.inverse(rows[end][0]) if link else rows[end][0] for end in _ENDS},
-        "log_of": _log_of(design),
     }
 
 
 def _bent(design: Design) -> list[str]:
     """The columns of splines, whose coefficients are only their straight parts."""
     return [name for t in design.effects if not isinstance(t, Grouping) for name in t.variables]
-
-
-def _log_of(design: Design) -> dict[str, Any] | None:
-    """For a log response: its column, and the natural log of the base."""
-    response, transform = design.left.formula.response, response_transform(design)
-    if not response or not transform or response.function not in ("log", "log2", "log10"):
-        return None
-    return {"column": response.columns[0], "base": np.log(transform.inverse(np.ones(1))[0])}
 
 
 def _trend(posterior: Posterior, name: str) -> dict[str, Any] | None:
