@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from arviz_stats.base import array_stats
 from numpy.testing import assert_allclose
 from support import half_normal, known, normal, prior
 
 import veribayes as vb
-from veribayes.checks.agreement import effective_sizes
 from veribayes.config.analyses import Sampler
 from veribayes.studies.calibration import judge
 from veribayes.studies.replicates import rank_replicates
@@ -88,12 +86,3 @@ def test_correlated_slopes_are_calibrated():
     result = judge(rank_replicates(regression, Sampler(tune=200, thin=4), 1, range(200)))
     assert result.verdict == "pass"
     assert "cor[Intercept, x | g]" in result.summary.index
-
-
-def test_effective_sizes_are_those_of_arviz():
-    chains = np.random.default_rng(0).normal(size=(4, 1000, 4))
-    for draw in range(1, 1000):
-        chains[:, draw] += np.array([0, 0.3, 0.7, 0.95]) * chains[:, draw - 1]
-    assert_allclose(
-        effective_sizes(chains), array_stats.ess(chains, 0, 1, method="mean"), rtol=0.03
-    )

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
 from veribayes.arrays import Array
+from veribayes.checks.mixing import effective_sizes
 from veribayes.reference.base import Reference
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
@@ -106,27 +107,6 @@ def _moment_errors(draws: Draws, scores: Array, points: float) -> tuple[Array, A
         _discounted(spread, effective_squares),
         effective_squares,
     )
-
-
-def effective_sizes(chains: Array) -> Array:
-    """Of the mean of each column of (chain, draw, column), by Geyer's initial monotone sequence.
-
-    ArviZ has the same estimate, but loops in Python over what may be thousands of level effects.
-    """
-    length = chains.shape[1] // 2
-    halves = np.concatenate([chains[:, :length], chains[:, -length:]]).transpose(2, 0, 1)
-    means, size = halves.mean(axis=2, keepdims=True), fft.next_fast_len(2 * length)
-    power = (np.abs(fft.rfft(halves - means, size)) ** 2).mean(axis=1)
-    lagged = fft.irfft(power, size)[:, : length - length % 2] / length
-    total = lagged[:, :1] + means.var(axis=1, ddof=1)
-    with np.errstate(all="ignore"):
-        correlations = 1 - (lagged[:, :1] * length / (length - 1) - lagged) / total
-    correlations[:, 0] = 1
-    pairs = np.minimum.accumulate(correlations[:, ::2] + correlations[:, 1::2], axis=1)
-    time = 2 * np.maximum(pairs, 0).sum(axis=1) - 1
-    # Draws that all lie past the reference's range have one score, and that must count in full.
-    time[np.ptp(halves, axis=(1, 2)) == 0] = 1
-    return np.asarray(np.nan_to_num(halves.shape[1] * length / np.maximum(time, 1e-3)))
 
 
 def _mean_error(mean: Array, effective: Array) -> Array:

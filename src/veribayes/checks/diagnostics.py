@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from scipy import special
 
+from veribayes.checks.mixing import bulk_sizes_and_r_hats, effective_sizes, tail_sizes
 from veribayes.errors import listing
 from veribayes.posterior.marginals import Empirical, moments_of
 from veribayes.posterior.sampled import SampledPosterior
@@ -30,17 +30,11 @@ def _summarise_block(posterior: SampledPosterior, block: slice) -> pd.DataFrame:
     draws, values = posterior.points, np.ascontiguousarray(posterior.points.columns[:, block].T)
     summary = Empirical(values, None, posterior.tails.parameters[block]).summary(posterior.interval)
     mean, sd = moments_of(values, None)
-    # ArviZ takes a range below 1e-15 for a constant, whatever the units.
-    chains = draws.by_chain((values.T - mean) / np.where(sd > 0, sd, 1))
-    halves = chains if draws.chains > 1 else np.stack(np.split(chains[0, len(draws) % 2 :], 2))
-    with np.errstate(all="ignore"):
-        return summary.drop(columns="p_positive").assign(
-            mcse_mean=sd * array_stats.mcse(chains, 0, 1),
-            ess_bulk=array_stats.ess(chains, 0, 1),
-            ess_tail=array_stats.ess(chains, 0, 1, method="tail", prob=(0.05, 0.95)),
-            r_hat=np.nan_to_num(array_stats.rhat(halves, 0, 1), nan=np.inf, posinf=np.inf),
-            p_positive=summary["p_positive"],
-        )
+    chains = draws.by_chain((values.T - mean) / np.where(sd > 0, sd, 1))  # squares stay finite
+    bulk, r_hat = bulk_sizes_and_r_hats(chains)
+    mixing = {"mcse_mean": sd / np.sqrt(effective_sizes(chains)), "ess_bulk": bulk}
+    mixing |= {"ess_tail": tail_sizes(chains), "r_hat": r_hat}
+    return summary.drop(columns="p_positive").assign(**mixing, p_positive=summary["p_positive"])
 
 
 def r_hat_limit(parameters: int, chains: int) -> float:

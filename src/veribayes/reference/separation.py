@@ -1,7 +1,7 @@
 """Directions of the coefficients in which the likelihood never falls."""
 
 import numpy as np
-from scipy import optimize
+import scipy  # which loads `optimize` on first use
 
 from veribayes.arrays import Array
 from veribayes.errors import InputError, listing
@@ -54,7 +54,7 @@ def separating_columns(regression: Regression, among: Array) -> list[str]:
 def _steepest(gain: Array, rows: Array, sides: Array) -> Array:
     """The direction of most gain that moves each row only to its open side."""
     pinned, open_rows = rows[sides == 0], (-sides[:, None] * rows)[sides != 0]
-    found = optimize.linprog(
+    found = scipy.optimize.linprog(
         -gain / max(np.abs(gain).max(), 1e-300),
         A_ub=open_rows,
         b_ub=np.zeros(len(open_rows)),

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
-from scipy import optimize
+import scipy  # which loads `optimize` on first use
 
 from veribayes.arrays import Array
 from veribayes.posterior.marginals import Empirical
@@ -54,7 +54,7 @@ class Nodes:
             chosen = random.choice(len(weights), count, replace=False, p=chance / chance.sum())
             # Each candidate enters as a unit vector, or the remote ones would always win.
             sizes = np.linalg.norm(table := features(chosen), axis=1)
-            shares = optimize.nnls(table.T / sizes, target, maxiter=100 * count)[0] / sizes
+            shares = scipy.optimize.nnls(table.T / sizes, target, maxiter=100 * count)[0] / sizes
             rules.append((chosen[shares > 0], shares[shares > 0] / shares.sum() / 2))
         (first, one), (second, other) = rules
         return cls(np.append(first, second), np.append(one, other), np.append(one, -other), scores)

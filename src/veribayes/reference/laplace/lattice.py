@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage, special
+import scipy  # which loads `ndimage` on first use
+from scipy import special
 
 from veribayes.arrays import Array
 
@@ -75,7 +76,7 @@ class Lattice:
         for node in self._heights:
             masses[tuple(node - self._first)] += self._mass(node)
         for axis in range(len(self._shape)):
-            masses = np.maximum(ndimage.convolve1d(masses, _SHARPENING, axis), masses / 2)
+            masses = np.maximum(scipy.ndimage.convolve1d(masses, _SHARPENING, axis), masses / 2)
         return masses
 
 
