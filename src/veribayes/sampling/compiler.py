@@ -12,9 +12,10 @@ from pytensor.graph.replace import graph_replace
 
 from veribayes.arrays import Array
 from veribayes.sampling import kernels
-from veribayes.sampling.density import add_to_cache
+from veribayes.sampling.density import NAME_START, add_to_cache
 from veribayes.sampling.graph import build
 from veribayes.sampling.problem import Structure
+from veribayes.storage.machine_code import make_machine_code_only_for
 
 # Each takes an entry of a vector by working it out again, and so doubles all that follows from it.
 _DOUBLING_REWRITES = ("local_subtensor_of_batch_dims", "local_subtensor_of_reduce")
@@ -37,6 +38,7 @@ def compile_density(structure: Structure, numbers: dict[str, Array]) -> Any:
 def main() -> None:
     """Compile the problem on standard input into the cache. `density` starts this process."""
     kernels.register()
+    make_machine_code_only_for(NAME_START)
     structure, numbers = pickle.load(sys.stdin.buffer)
     add_to_cache(structure, numbers, compile_density(structure, numbers))
     os._exit(0)  # taking its objects apart would only keep the caller waiting

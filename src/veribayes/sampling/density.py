@@ -29,6 +29,7 @@ from veribayes.storage.machine_code import c_function
 _DOUBLES = types.CPointer(types.float64)
 DENSITY = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
 _EXPAND = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
+NAME_START = "density_"
 TRY_ELSEWHERE = 3  # to nutpie, a positive status is a divergence and not an error
 # Collecting garbage would take a tenth of the compiler's short life.
 _COMPILER = "import gc; gc.disable(); from veribayes.sampling.compiler import main; main()"
@@ -112,7 +113,7 @@ def _load(key: str) -> Any:
             total += slopes[index]
         return 0 if np.isfinite(total) else TRY_ELSEWHERE
 
-    density.__qualname__ = f"density_{key}"  # numba names its cache file after this
+    density.__qualname__ = NAME_START + key  # numba names its cache file after this
     return c_function(density, DENSITY)
 
 

@@ -49,11 +49,9 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
             line, of_unknowns = _plain(data, unknowns, sigma)
         pm.Potential("prior", log_prior + of_unknowns)
         line += data.get("row_offsets", 0.0)
-        rows = log_likelihood(
-            structure.family, structure.link, line, own, weights, data["response"]
-        )
-        absent = data.get("absent_rows", 0.0) * pt.log(sigma)
-        pm.Potential("likelihood", (data.get("row_counts", 1.0) * rows).sum() - absent)
+        rows = data | {"weights": weights}
+        of_rows = log_likelihood(structure.family, structure.link, line, own, rows)
+        pm.Potential("likelihood", of_rows - data.get("absent_rows", 0.0) * pt.log(sigma))
     return model
 
 

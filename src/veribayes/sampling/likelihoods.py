@@ -6,6 +6,8 @@ from typing import Any
 import pymc as pm
 import pytensor.tensor as pt
 
+from veribayes.sampling.operations import LogitRows
+
 _FAR = -35.0
 
 
@@ -31,26 +33,26 @@ def distribution(
 
 
 def log_likelihood(
-    family: str, link: str | None, line: Any, own: Mapping[str, Any], weights: Any, response: Any
+    family: str, link: str | None, line: Any, own: Mapping[str, Any], rows: Mapping[str, Any]
 ) -> Any:
-    """Of each row, up to a constant.
+    """Of all the rows, up to a constant. Equal rows come as one, with `row_counts`.
 
     Some are written out. PyMC's own would work out the data's factorials in every gradient, and
     lose all their digits to a chance near 0 or 1, or a huge count.
     """
+    response, weights = rows["response"], rows["weights"]
     if link == "logit":
-        # A softplus in which one exponential serves both the density and its gradient. The halves
-        # keep PyTensor from putting its own in, which takes twice as long.
-        size = pt.abs(line)
-        return response * line - weights * ((line + size) / 2 + pt.log(0.5 + pt.exp(-size) / 2))
+        return LogitRows()(line, response, weights)[0]
     if link == "probit":
-        return response * _log_phi(line) + (weights - response) * _log_phi(-line)
+        return (response * _log_phi(line) + (weights - response) * _log_phi(-line)).sum()
     if family == "poisson":
         near = pt.maximum(response, 1)
         away = line - pt.log(near)
-        return response * away - near * pt.expm1(away)
-    kind, arguments = distribution(family, link, line, own, weights)
-    return pm.logp(kind.dist(**arguments), response)
+        densities = response * away - near * pt.expm1(away)
+    else:
+        kind, arguments = distribution(family, link, line, own, weights)
+        densities = pm.logp(kind.dist(**arguments), response)
+    return (rows.get("row_counts", 1.0) * densities).sum()
 
 
 def _log_phi(x: Any) -> Any:

@@ -1,8 +1,8 @@
-"""A matrix times a vector, as one node of a graph.
+"""The work that a gradient does for every row, as single nodes of a graph.
 
 PyTensor spells a dense product with three nodes and a sparse one with six. Each node costs time to
 compile, and again in every gradient. Any backend can run the graph inside these; numba gets a
-kernel from `compiler.py`.
+kernel from `kernels.py`.
 """
 
 from dataclasses import dataclass
@@ -44,6 +44,20 @@ class SparseProduct(SymbolicOp):  # type: ignore[misc]
     def pullback(self, inputs: Any, outputs: Any, slopes: Any) -> list[Any]:
         (entries, vector, _), back = inputs, SparseProduct(transposed=not self.transposed)
         return [disconnected_type(), back(entries, slopes[0], pt.zeros_like(vector)), slopes[0]]
+
+
+class LogitRows(SymbolicOp):  # type: ignore[misc]
+    """The binomial log likelihood of all rows, up to a constant, and its slope in each line."""
+
+    def build_inner_graph(self, line: Any, successes: Any, trials: Any) -> list[Any]:
+        rows = successes * pt.softplus(-line) + (trials - successes) * pt.softplus(line)
+        return [-rows.sum(), successes - trials * pt.sigmoid(line)]
+
+    def connection_pattern(self, node: Any) -> list[list[bool]]:
+        return [[True, False], [False, False], [False, False]]
+
+    def pullback(self, inputs: Any, outputs: Any, slopes: Any) -> list[Any]:
+        return [slopes[0] * outputs[1], disconnected_type(), disconnected_type()]
 
 
 @dataclass(frozen=True)

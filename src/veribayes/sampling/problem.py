@@ -92,13 +92,17 @@ class Problem:
     def raw_rows(self, columns: list[Array], offsets: Array) -> tuple[Array, dict[str, Array]]:
         """For rows that no weighting can reduce: the positions of those kept, and their numbers.
 
-        Rows that are equal in these `columns` too are kept once, with their count.
+        Rows that are equal in these `columns` too are kept once, with their count. Successes and
+        trials are added up instead.
         """
         design = self.regression.design
         weights = np.ones(len(design)) if design.weights is None else design.weights
         numbers = {"response": design.response, "weights": weights, "row_offsets": offsets}
         kept, counts = distinct_rows([*columns, *numbers.values()], len(design))
-        return kept, {name: one[kept] for name, one in numbers.items()} | {"row_counts": counts}
+        numbers = {name: one[kept] for name, one in numbers.items()}
+        if self.regression.family.outcome == "proportion":
+            return kept, numbers | {one: counts * numbers[one] for one in ("response", "weights")}
+        return kept, numbers | {"row_counts": counts}
 
     def _rows(self) -> dict[str, Any]:
         design, reduction = self.regression.design, self.regression.reduction

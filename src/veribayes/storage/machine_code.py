@@ -9,8 +9,10 @@ from typing import Any
 
 from numba.core import caching, sigutils
 from numba.core.ccallback import CFunc
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.environment import Environment
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from veribayes.storage.caches import cache_folder
 
@@ -31,6 +33,34 @@ def c_function(function: Any, signature: Any) -> Any:
 def prepare_loading() -> None:
     """What numba does before it loads its first function, which takes longer than a small fit."""
     cpu_target.target_context.refresh()
+
+
+def make_machine_code_only_for(prefix: str) -> None:
+    """From now on, other functions can be called only by compiled ones whose names start so.
+
+    numba would optimise each of a graph's hundred parts and make machine code for it, and then do
+    both again for the whole. This changes the whole process, so it is for the compiler's own.
+    """
+    prepare_loading()
+    rtsys.initialize(cpu_target.target_context)
+    JITCPUCodegen._library_class = type("Library", (_Part,), {"prefix": prefix})
+    JITCPUCodegen.set_env = lambda *_: None  # only a call from Python reads it
+
+
+class _Part(JITCodeLibrary):
+    prefix: str
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        if self.name.startswith(self.prefix):
+            super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if self.name.startswith(self.prefix):
+            super()._finalize_final_module()
+        self._finalized = True
 
 
 class _Locator(caching.InTreeCacheLocator):
