@@ -14,18 +14,19 @@ from typing import Any, NoReturn
 from veribayes.pipeline import job
 
 _NUMBA = "veribayes.storage.machine_code"
-_SAMPLER = ["veribayes.sampling.nuts", "veribayes.sampling.nutpie_engine", _NUMBA]
+_SAMPLER = ["veribayes.sampling.nuts", "veribayes.sampling.nutpie_engine", "arro3.core", _NUMBA]
 _DRAWS = ["xarray", "h5netcdf.legacyapi", "h5py"]
-# Not ArviZ itself. It leaves a lazy JAX behind, which SciPy and matplotlib would load in each job.
-_CHECK = ["scipy.stats", "scipy.signal", "xarray_einstats.stats"]
+_CHECK = "veribayes.checks.verdict"
+_PARQUET = ["pyarrow.parquet", "pyarrow.pandas_compat", "pandas.core.arrays.arrow.extension_types"]
+_FORMATS = ["matplotlib.backends.backend_pdf", "PIL.PngImagePlugin", "PIL.JpegImagePlugin"]
 _IMPORTED_LATE = {
-    "fetch": ["pyarrow.parquet"],
-    "simulate": ["pyarrow.parquet"],
+    "fetch": _PARQUET,
+    "simulate": _PARQUET,
     "fit": [*_SAMPLER, *_DRAWS],
-    "check": [*_DRAWS, *_CHECK],
-    "members": [*_SAMPLER, *_CHECK],
+    "check": [*_DRAWS, _CHECK],
+    "members": [*_SAMPLER, "xarray", _CHECK],
     "replicates": _SAMPLER,
-    "figures": ["matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"],
+    "figures": _FORMATS,
 }
 """What a stage imports only once it runs. Leaving a module out costs nothing but time."""
 

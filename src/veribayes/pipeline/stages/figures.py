@@ -20,7 +20,7 @@ def run(
     def draw(figure: str) -> None:
         look.save(FIGURES[figure](results, look), layout.FIGURES / name / figure)
 
-    with look.applied(f"{results.names_used} {style['labels']}"):
+    with look.applied(f"{results.names_used} {style['labels']}", own_process=True):
         share_out(draw, figures)
         for path in animations:
             animate(results, look, Path(path))

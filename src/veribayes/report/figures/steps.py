@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from PIL import Image
 
 from veribayes.errors import counted
@@ -131,7 +130,7 @@ def _heat_map(axes: Axes, step: dict[str, Any], kind: str, results: Results) -> 
     darkest = EXACT if kind == "posterior" else "#555555"
     axes.imshow(
         step[kind],
-        sns.blend_palette(["white", darkest], as_cmap=True),
+        LinearSegmentedColormap.from_list(kind, ["white", darkest]),
         norm=PowerNorm(0.7, 0, 100),  # or a sharp peak would hide its heavy tails
         origin="lower",
         aspect="auto",

@@ -1,7 +1,6 @@
 """Comparisons, sweeps and calibrations."""
 
 import numpy as np
-import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from veribayes.errors import counted
@@ -53,6 +52,8 @@ def comparison(results: Results, style: Style) -> Drawing:
 
 
 def sweep(results: Results, style: Style) -> Drawing:
+    import seaborn as sns  # slow to load
+
     table = results.table("summary.csv")
     words = {
         "precision": "Prior precision α",

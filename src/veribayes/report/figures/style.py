@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.style
 import numpy as np
-import seaborn as sns
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -18,6 +17,7 @@ from veribayes.arrays import Array
 from veribayes.config.project import Figures
 from veribayes.report.figures.folding import folded
 from veribayes.report.figures.fonts import cjk_family, needs_cjk
+from veribayes.report.figures.lean_font import covers, lean_family
 from veribayes.report.figures.legends import add_legend
 from veribayes.report.names import Names
 from veribayes.report.outcome import Outcome
@@ -52,14 +52,18 @@ class Style:
         self._room = float(across / self._scale)
 
     @contextmanager
-    def applied(self, text: str) -> Iterator[None]:
+    def applied(self, text: str, own_process: bool = False) -> Iterator[None]:
         """`text` is whatever the figures may have to print."""
         fonts: dict[str, Any] = {"font.family": ["DejaVu Sans"]}
         if needs_cjk(text) and (family := cjk_family()):
             # These fonts are often OpenType, which matplotlib embeds correctly only as Type 3.
             fonts = {"font.family": ["DejaVu Sans", family], "pdf.fonttype": 3, "ps.fonttype": 3}
+        elif own_process and set(self.settings.formats) == {"png", "pdf"} and covers(text):
+            fonts["font.family"].insert(0, lean_family())
         sheet = Path(__file__).with_name("veribayes.mplstyle")
-        layers: list[Any] = ["default", dict(sns.axes_style(self.settings.style)), sheet, fonts]
+        # matplotlib has copies of seaborn's styles, and seaborn takes half a second to import.
+        layers: list[Any] = ["default", f"seaborn-v0_8-{self.settings.style}", sheet, fonts]
+        layers.append(dict.fromkeys(["xtick.bottom", "ytick.left"], self.settings.style == "ticks"))
         layers.append({"font.size": _LAYOUT_FONT * self._scale})
         with mpl.style.context(layers), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the report says so, once
