@@ -55,7 +55,8 @@ class Regression:
     def pointwise_log_likelihood(self, draws: Draws, rows: Any = slice(None)) -> Array:
         """The log density of some raw rows given all the others, as (row, draw)."""
         series = self.design.series
-        return self._log_density(draws, rows, [series.before, series.after] if series else [])
+        given = [series.before, series.after] if series else []
+        return self.family.log_density(*self._for_family(draws, rows, given))
 
     def log_likelihood(self, draws: Draws) -> Array:
         """The log density of all raw rows, at each draw."""
@@ -64,8 +65,8 @@ class Regression:
         for rows in blocks(len(self.design), _CELLS_AT_ONCE // len(parts[0][1])):
             lines = Lines.fitted(self.design, rows)
             for some, part in parts:
-                density = self._log_density(part, rows, [series.before] if series else [], lines)
-                total[some] += density.sum(axis=0)
+                arguments = self._for_family(part, rows, [series.before] if series else [], lines)
+                total[some] += self.family.joint_log_density(*arguments)
         return total
 
     def draw_from_prior(self, random: np.random.Generator, size: int) -> Draws:
@@ -92,10 +93,13 @@ class Regression:
             noise[row] += carry[row] * noise[previous[row]]
         return np.asarray(line + noise / np.sqrt(weights))
 
-    def _log_density(
+    def _for_family(
         self, draws: Draws, rows: Any, given: list[tuple[Array, Array]], lines: Lines | None = None
-    ) -> Array:
-        """`given` has the neighbours in time that each row is conditioned on, with their steps."""
+    ) -> tuple[Array, Array, Draws, Array]:
+        """The arguments of a log density.
+
+        `given` has the neighbours in time that each row is conditioned on, with their steps.
+        """
         lines = lines or Lines.fitted(self.design, rows)
         (response, weights), line = self.observed(rows), draws.line(lines)
         weights = draws.precision(lines, weights)
@@ -106,7 +110,7 @@ class Regression:
                 pull += carry / (1 - carry**2) * self._noise(draws, neighbours[rows])
                 precision += carry**2 / (1 - carry**2)
             line, weights = line + pull / precision / np.sqrt(weights), weights * precision
-        return self.family.log_density(response, line, draws, weights)
+        return response, line, draws, weights
 
     def _noise(self, draws: Draws, rows: Array) -> Array:
         """Residuals, scaled so that each has the sd sigma."""

@@ -68,6 +68,10 @@ class Family(ABC):
         """The least power k in P(response > y) ∝ y^-k that the family's parameters allow."""
         return np.inf
 
+    def joint_log_density(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
+        """Of all these rows together."""
+        return np.asarray(self.log_density(response, line, own, weights).sum(axis=0))
+
     def log_kernel(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
         """The log density without its `log_constant`, for when only the line changes."""
         return self.log_density(response, line, own, weights)

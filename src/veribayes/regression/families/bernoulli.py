@@ -23,6 +23,9 @@ class Bernoulli(Binomial):
     def log_kernel(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
         return self.link.log_inverse((2 * response - 1) * line)
 
+    def joint_log_density(self, response: Array, line: Array, own: Values, weights: Array) -> Array:
+        return self.link.log_product((2 * response - 1) * line)
+
     def log_constant(self, response: Array, own: Values, weights: Array) -> Array:
         return np.zeros_like(response)
 

@@ -29,6 +29,8 @@ class ChanceLink(Link):
     """Its inverse is the CDF of a symmetric distribution, whose variance is `variance`."""
 
     log_inverse: Function
+    log_product: Function
+    """The sum of `log_inverse` over the rows."""
     log_pull: Callable[[Array], tuple[Array, Array]]
     """The slope of `log_inverse`, and minus its second derivative."""
     variance: float
@@ -38,6 +40,16 @@ def log_expit(line: Array) -> Array:
     """SciPy's own takes several times as long."""
     rest = np.exp(-np.abs(line))
     return np.asarray(np.minimum(line, 0) - np.log1p(rest, out=rest))
+
+
+def _log_product_of_expits(line: Array) -> Array:
+    """One logarithm serves many rows. No factor is above 2, so their product cannot overflow."""
+    rest, total = np.abs(line), np.minimum(line, 0).sum(axis=0)
+    np.exp(np.negative(rest, out=rest), out=rest)
+    rest += 1
+    for start in range(0, len(rest), 1000):
+        total -= np.log(rest[start : start + 1000].prod(axis=0))
+    return np.asarray(total)
 
 
 def _logit_pull(line: Array) -> tuple[Array, Array]:
@@ -67,6 +79,7 @@ LOGIT = ChanceLink(
     lambda line: _logit_pull(line)[1],
     "odds ratio",
     log_expit,
+    _log_product_of_expits,
     _logit_pull,
     variance=np.pi**2 / 3,
 )
@@ -77,6 +90,7 @@ PROBIT = ChanceLink(
     _normal_density,
     None,
     special.log_ndtr,
+    lambda line: special.log_ndtr(line).sum(axis=0),
     _probit_pull,
     variance=1.0,
 )
