@@ -116,15 +116,17 @@ def mixed_project(folder):
     stepwise["prior"] = prior(normal(10), known(2))
     analyses = {
         "relapse": logistic
-        | {"formula": "relapse ~ arm + age", "predict": "trial", "figures": ["fit"]},
-        "crossed": logistic | {"formula": "relapse ~ age + (1 | clinic) + (1 | nurse)"},
+        | {"formula": "relapse ~ arm + age", "predict": "trial", "figures": ["fit", "predictive"]},
+        "robust": quiet
+        | {"formula": "pain ~ arm + age + (1 | clinic)", "likelihood": {"family": "student_t"}}
+        | {"sampler": {"target_accept": 0.95}},
         "clinics": quiet
         | {"formula": "pain ~ arm + age + (1 | clinic)", "sampler": False, "figures": ["groups"]},
         "short": quiet | {"formula": "pain ~ arm + age", "sampler": {"draws": 75}},
         "hasty": quiet
         | {"formula": "pain ~ arm + weight", "missing": "drop", "figures": ["trace"]}
         | {"sampler": {"draws": 10, "tune": 10, "target_accept": 0.01}},
-        "level": stepwise | {"formula": "pain ~ 1"},
+        "level": stepwise | {"formula": "pain ~ 1", "sequential": {"gif": True}},
         "line": stepwise | {"formula": "pain ~ age", "sensitivity": True},
     }
     config = {

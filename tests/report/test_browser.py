@@ -22,6 +22,19 @@ CUT_OFF = """() => [...document.querySelectorAll("td")].filter(cell => {
     const [box, frame] = [text, cell.closest(".scroll")].map(one => one.getBoundingClientRect());
     return cell.checkVisibility() && box.right > Math.min(frame.right, innerWidth) + 1;
 }).map(cell => cell.textContent)"""
+BROKEN_NUMBERS = r"""() => {
+    const broken = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const node = walker.currentNode, range = document.createRange();
+        if (!node.parentElement.closest("td:not(.words)")) continue;
+        for (const found of node.data.matchAll(/−?[\d.]+/g)) {
+            range.setStart(node, found.index);
+            range.setEnd(node, found.index + found[0].length);
+            if (range.getClientRects().length > 1) broken.push(found[0]);
+        }
+    }
+    return broken;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +86,7 @@ def test_it_opens_with_the_tally_the_doubts_and_the_winner(page):
     expect(page.locator("h1 + p")).to_be_in_viewport()
     expect(page.get_by_role("alert")).to_contain_text("failed for hasty")
     expect(page.locator(".winner")).to_contain_text("clinics predicts best")
-    assert page.locator("article header a").all_inner_texts()[:3] == ["hasty", "short", "crossed"]
+    assert page.locator("article header a").all_inner_texts()[:3] == ["hasty", "short", "robust"]
     looks = {
         page.locator(f"h2 .badge.{verdict}").first.evaluate("one => getComputedStyle(one).color")
         for verdict in ("pass", "warn", "fail", "unverified")
@@ -101,6 +114,7 @@ def test_nothing_is_cut_off_with_the_folds_shut_or_open(any_page):
     assert any_page.evaluate(CUT_OFF) == []
     any_page.evaluate(OPEN_FOLDS)
     any_page.wait_for_function(f"() => ({CUT_OFF})().length === 0")
+    assert any_page.evaluate(BROKEN_NUMBERS) == []
     assert any_page.evaluate("document.documentElement.scrollWidth - innerWidth") == 0
 
 
@@ -129,7 +143,7 @@ def test_the_contents_are_a_tap_away_and_every_link_lands(page):
 
 
 def test_a_figure_enlarges_and_closes(page):
-    image, large = page.locator("#entry-relapse img"), page.locator("dialog img")
+    image, large = page.locator("#entry-relapse img").first, page.locator("dialog img")
     image.click()
     assert large.bounding_box()["width"] > max(1.3 * image.bounding_box()["width"], 800)
     assert large.get_attribute("src") == image.get_attribute("src")
@@ -168,6 +182,28 @@ def test_users_text_makes_no_element_and_pastes_as_no_formula(visit, awkward):
     assert page.locator("b, img[onerror]").count() == 0
     assert page.locator("script:not([type])").count() == 1
     assert "'=1+1" in [row[0] for row in pasted(page, page.locator("#entry-names .table").first)]
+
+
+def test_a_logistic_model_names_its_success_and_gives_odds_ratios(page, mixed):
+    section = page.locator("#entry-relapse")
+    expect(section.locator(".finding").first).to_contain_text("the odds that relapse is yes")
+    medians = mixed.table("analyses/relapse/reference.csv")["median"]
+    for caption in ("Estimates, from", "Differences in the chance"):
+        headings, *rows = pasted(page, section.locator(".table", has_text=caption))
+        (row,) = (row for row in rows if "placebo" in " ".join(row[:2]))
+        assert headings[-1].startswith("Odds ratio")
+        ratio = row[-1].split()[0]
+        decimals = len(ratio.partition(".")[2])
+        assert ratio == f"{np.exp(medians['coef[arm[T.placebo]]']):.{decimals}f}"
+
+
+def test_the_sliders_step_can_be_copied_and_its_animation_downloaded(page, mixed):
+    figure = page.locator("#entry-level .slider")
+    assert [row[0] for row in pasted(page, figure)] == ["Coefficient", "Intercept"]
+    with page.expect_download() as download:
+        figure.get_by_role("link", name="GIF").click()
+    stored = mixed.results / "figures/level/steps.gif"
+    assert download.value.path().read_bytes() == stored.read_bytes()
 
 
 def test_each_slider_draws_every_step_from_the_prior_on(any_page):

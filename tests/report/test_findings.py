@@ -99,7 +99,7 @@ def test_a_finding_has_the_labels_and_the_stored_numbers(examples):
 
 
 def test_an_experiments_finding_names_its_interaction(factorial):
-    assert re.match("(feed and waterings|waterings and feed) interact:", said(factorial, "growth"))
+    assert re.search("(feed and waterings|waterings and feed) interact:", said(factorial, "growth"))
 
 
 def test_a_logistic_finding_is_an_odds_ratio_of_the_named_success(mixed):

@@ -91,7 +91,7 @@ def test_the_graph_has_a_node_for_each_part_and_stays_legible(table):
     shown = [text.partition(" ~")[0] for text in texts(figure)]
     nodes = ["β (2)", "λ", "u₁ (2)", "τ₁ (2)", "R₁", "u₂", "τ₂", "u₃", "τ₃", "γ (2)", "ρ"]
     plates = ["60 rows", "g\n5 levels", "h\n3 levels", "s(x)\n18 curves"]
-    assert {*nodes, *plates, "σ = 0.5", "offset o", "μ = Xβ + Zu + o"} <= set(shown)
+    assert {*nodes, *plates, "σ = 0.5", "o", "μ = Xβ + Zu + o"} <= set(shown)
     arrows = {text.get_gid() for text in figure.axes[0].texts}
     assert {"ridge → coefficients", "spread → scale", "sigma → scale", "rho → response"} <= arrows
     assert faulty_labels(figure) == []

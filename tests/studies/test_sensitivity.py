@@ -49,6 +49,7 @@ def test_an_interval_that_stretches_counts_though_its_median_stays():
     assert found.conclusions[0].startswith("Yes")
     assert widths.max() / widths.min() > 20
     assert "-fold in width" in found.conclusions[0]
+    assert f"coef[sepal_length], {widths.max() / widths.min():.0f}-fold" in found.conclusions[0]
     assert versicolor().sensitivity().conclusions[0].startswith("No")
 
 

@@ -43,7 +43,7 @@ def tables_of(results: Results, names: Names, analysis: Analysis) -> dict[str, T
             records = [record for record in unasked["answers"] if record["kind"] == kind]
             found[kind] = _joined(results, names, records, kind) if records else _NOTHING
     if analysis.average:
-        found |= {"terms": _terms(results, names), "models": _models(results)}
+        found |= {"terms": _terms(results, names), "models": _models(results, names)}
         found["averaged"] = _averaged(results, names)
     return found
 
@@ -131,10 +131,12 @@ def _odds(log_odds: float) -> str:
     return f"{size} to 1 {'for' if log_odds >= 0 else 'against'}"
 
 
-def _models(results: Results) -> Table:
+def _models(results: Results, names: Names) -> Table:
     data = results.table("average/models.csv", nrows=_MODELS_SHOWN)
     columns = [
-        words("Terms", data["terms"]),
+        words(
+            "Terms", (" + ".join(map(names.formula_term, t.split(" + "))) for t in data["terms"])
+        ),
         Column("Probability", list(map(chance, data["probability"]))),
         Column("Log Bayes factor", aligned(data["log_bayes_factor"], 0.01)),
         Column("R²", aligned(data["r2"], 0.01)),

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from veribayes.config.analyses import Analysis, Interval, Sampler
+from veribayes.config.priors import PriorSpec
 from veribayes.errors import counted, listing
 from veribayes.report.names import Names
 from veribayes.report.outcome import Outcome
@@ -57,12 +58,16 @@ def _members(results: Results, names: Names, analysis: Analysis) -> list[str]:
     each += [f"to each of the responses {responses}"] * bool(responses)
     keys = {"likelihood", "prior", "weights", "missing"}
     settings = analysis.model_dump(mode="json", include=keys, exclude_none=True)
+    usual = PriorSpec().model_dump(mode="json", exclude_none=True)
+    changed = {key: one for key, one in settings.pop("prior").items() if one != usual.get(key)}
+    settings |= {"prior": changed} if changed else {}
     return [
         f"We fitted the Bayesian regression {analysis.formula}, with "
         f"{results.record('each.json')['family']}, to the dataset {analysis.data}, separately "
         f"{listing(each)}",
         f"Every fit had {_settings(settings)}.",
-        "An auto prior takes its scale from each fit's own rows.",
+        f"{'Any other prior was' if changed else 'The priors were'} the default, auto, which takes "
+        "its scale from each fit's own rows.",
     ]
 
 

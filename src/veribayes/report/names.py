@@ -10,6 +10,7 @@ from veribayes.errors import listing
 from veribayes.storage.results import Results
 
 _MOST_LEVELS = 40
+_BEFORE_A_PARAMETER = ["median of", "interval of", "that of", "settled on", "draws of"]
 
 
 class Names:
@@ -101,7 +102,12 @@ class Names:
     @cached_property
     def _labelled(self) -> re.Pattern[str]:
         labels = sorted((one for one in self._parameters if "[" in one), key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, labels)))
+        # A plain label, such as `sigma`, is a parameter only where the sentence makes it one.
+        plain = "|".join(re.escape(one) for one in self._parameters if "[" not in one)
+        before = "|".join(f"(?<={words} )" for words in _BEFORE_A_PARAMETER)
+        return re.compile(
+            "|".join([*map(re.escape, labels), rf"(?:{before})(?:{plain or '(?!)'})\b"])
+        )
 
     def _spoken(self, label: str) -> str:
         name = self.parameter(label)

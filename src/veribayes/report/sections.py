@@ -137,6 +137,10 @@ class Section:
         return found
 
     @property
+    def animations(self) -> list[Path]:
+        return layout.animation_files(self.project, self.name)
+
+    @property
     def slider(self) -> dict[str, Any]:
         return slider(self.results, self.names)
 

@@ -38,6 +38,7 @@ def comparison(results: Results) -> Table:
         columns.append(Column("Log Bayes factor", aligned(data["log_bayes_factor"], 0.01)))
         note += f" Bayes factors use the {prior} priors, against the model with the most evidence."
     columns.append(Column("R²", aligned(data["r2"], 0.01)))
+    note += " R² counts only the noise that a model allows for, so it cannot choose a family."
     return Table("Leave-one-out scores.", columns, data, note)
 
 
@@ -57,8 +58,13 @@ def side_by_side(models: Sequence[tuple[Results, Names]]) -> Table:
         model = results.model
         notes.append(
             f"{results.name}: {Outcome.of(results, names).line}, with {model['family']['title']}, "
-            f"{counted(model['rows']['used'], 'row')}. {names.references}".strip()
+            f"{counted(model['rows']['used'], 'row')}."
         )
+    references = [names.references for _, names in models]
+    if len(set(references)) > 1:
+        notes = [f"{note} {own}".strip() for note, own in zip(notes, references, strict=True)]
+    elif references[0]:
+        notes.append(references[0])
     interval = models[0][0].interval_name
     data = pd.concat(summaries, names=["analysis"]).reset_index()
     caption = f"Estimates side by side: the median, and the {interval}."

@@ -42,6 +42,8 @@ class _Change:
     shifted: str
     stretch: float
     stretched: str
+    next_stretched: tuple[str, float] | None
+    """The runner-up, if it is notable too. The first is often just the intercept."""
 
     @classmethod
     def over(cls, rows: pd.DataFrame) -> "_Change":
@@ -53,7 +55,9 @@ class _Change:
         shifts = ((medians - medians.loc[1.0]).abs() / widths.loc[1.0]).max()
         stretches = widths.max() / widths.min()
         shifted, stretched = str(shifts.idxmax()), str(stretches.idxmax())
-        return cls(float(shifts[shifted]), shifted, float(stretches[stretched]), stretched)
+        others = stretches[stretches > NOTABLE_STRETCH].drop(stretched, errors="ignore")
+        second = (str(others.idxmax()), float(others.max())) if len(others) else None
+        return cls(float(shifts[shifted]), shifted, float(stretches[stretched]), stretched, second)
 
     @property
     def size(self) -> float:
@@ -73,9 +77,10 @@ class _Change:
     def of_width(self) -> str:
         if self.stretch < 1.01:
             return "no interval's width changes by 1%"
-        fold = f"{self.stretch:,.{int(self.stretch < 10)}f}-fold"
-        change = fold if self.stretch >= 2 else f"by {self.stretch - 1:.0%}"
-        return f"the interval of {self.stretched} changes {change} in width"
+        text = f"the interval of {self.stretched} changes {_by(self.stretch)} in width"
+        if self.next_stretched:
+            text += f" (that of {self.next_stretched[0]}, {_by(self.next_stretched[1])})"
+        return text
 
     @property
     def notable(self) -> str:
@@ -184,6 +189,10 @@ def _on_zero(near: pd.DataFrame) -> str:
         for _, row in nearest.drop_duplicates("parameter").iterrows()
     ]
     return f"Whether the interval excludes zero changes for {listing(changes, 6)}."
+
+
+def _by(stretch: float) -> str:
+    return f"{stretch:,.{int(stretch < 10)}f}-fold" if stretch >= 2 else f"by {stretch - 1:.0%}"
 
 
 def _short(factor: float) -> str:

@@ -33,6 +33,7 @@ def describe_graph(model: dict[str, Any]) -> list[str]:
         symbols += [f"u the {listing(sorted(kinds))} effects", "Z their columns", "τ their sds"]
     if any(effect["correlations"] for effect in model["effects"]):
         symbols.append("R their correlations")
+    symbols += ["o the offset"] * bool(model["offsets"])
     symbols += ["w the weights"] * bool(model["weights"])
     symbols += ["n the trials"] * bool(model["outcome"]["trials"])
     symbols += ["S the columns that the noise's sd follows"] * bool(model["spread"])
@@ -80,7 +81,7 @@ def _rows(graph: "_Graph", model: dict[str, Any], style: Style) -> None:
     graph.node("line", _MIDDLE, _LINE, line, to="response")
     graph.node("X", _LEFT, _LINE, "X, Z" if model["effects"] else "X", given=True, to="line")
     if model["offsets"]:
-        graph.node("offset", _LEFT, (_LINE + _RESPONSE) / 2, "offset o", given=True, to="line")
+        graph.node("offset", _LEFT, (_LINE + _RESPONSE) / 2, "o", given=True, to="line")
     if symbol := "w" * bool(model["weights"]) or "n" * bool(model["outcome"]["trials"]):
         graph.node("weights", _LEFT, _RESPONSE, symbol, given=True, to="response")
     if model["spread"]:

@@ -47,6 +47,8 @@ def steps(results: Results, style: Style) -> Drawing:
             panel.set_ylabel("" if index % columns else panel.get_ylabel())
     else:
         figure = style.figure(0.25 + 0.48 * len(pictures))
+        # The layout makes no room for a title or a label that is wider than its panel.
+        figure.set_layout_engine("constrained", rect=(0, 0, 0.97, 1))
         for step, row in zip(pictures, _rows(figure, len(pictures), size), strict=True):
             _step(row, step, results, style)
             for panel in row if step is not pictures[-1] else ():
