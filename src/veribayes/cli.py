@@ -18,8 +18,8 @@ from veribayes.config.datasets import Reading
 from veribayes.config.likelihood import FamilyName
 from veribayes.config.project import read_config
 from veribayes.errors import InputError
-from veribayes.pipeline import fork_launch, interrupts, projects
-from veribayes.pipeline.jobs import ESTIMATES_VARIABLE
+from veribayes.pipeline import interrupts, projects
+from veribayes.pipeline.preview import previewing
 from veribayes.pipeline.run import DEFAULT_CONFIG
 
 _PACKAGE = Path(__file__).parent
@@ -138,12 +138,10 @@ def _config_for(options: argparse.Namespace) -> dict[str, Any]:
 def _fit(options: argparse.Namespace) -> int:
     if options.out.is_file():
         raise InputError(f"--out names a folder for the project, but {options.out} is a file.")
-    projects.write_generated(options.out, _config_for(options))
-    os.environ[ESTIMATES_VARIABLE] = "1"
-    sampled = [] if options.exact_only else ["fit", "check"]
-    # The jobs' libraries load while Snakemake does.
-    fork_launch.start(["fetch", "posterior", *sampled, "figures", "report"], options.out)
-    from snakemake.logging import logger
+    project = projects.write_generated(options.out, _config_for(options))
+    with previewing(project, options.out):
+        import snakemake.cli  # noqa: F401  (which takes as long)
+        from snakemake.logging import logger
 
     logger.addFilter(partial(_explain_lock, options.out))
     verbose = ["--verbose"] * options.verbose

@@ -5,13 +5,13 @@ import os
 import sys
 
 from veribayes.model import Model
-from veribayes.pipeline.jobs import ESTIMATES_MARK, ESTIMATES_VARIABLE
+from veribayes.pipeline.jobs import ESTIMATES_MARK, ESTIMATES_VARIABLE, WANTED
 from veribayes.reference.base import NoReference
 from veribayes.storage import store
 
 
 def log_estimates(model: Model) -> None:
-    if ESTIMATES_VARIABLE not in os.environ:
+    if os.environ.get(ESTIMATES_VARIABLE) != WANTED:
         return
     try:
         reference = model.reference()

@@ -16,7 +16,7 @@ from veribayes.pipeline.jobs import SERVER_VARIABLE
 _servers: list[subprocess.Popen[bytes]] = []
 
 
-def start(stages: Iterable[str], folder: Path = Path()) -> None:
+def start(stages: Iterable[str]) -> None:
     """Unless one is running. `stages` are those that are expected, the earliest first."""
     if _servers or sys.platform != "linux":  # macOS's own libraries do not survive a fork
         return
@@ -30,7 +30,6 @@ def start(stages: Iterable[str], folder: Path = Path()) -> None:
         command = [sys.executable, "-P", "-m", "veribayes.pipeline.fork_server"]
         server = subprocess.Popen(
             [*command, str(listener.fileno()), *dict.fromkeys(stages)],
-            cwd=folder,
             stdin=subprocess.PIPE,  # it closes however this process ends
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

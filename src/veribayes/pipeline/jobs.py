@@ -6,7 +6,8 @@ A job writes only to its log. The run reads the logs, and decides what reaches t
 PLAN_VARIABLE = "VERIBAYES_PLAN"
 THREADS_VARIABLE = "VERIBAYES_THREADS"
 SERVER_VARIABLE = "VERIBAYES_FORK_SERVER"
-ESTIMATES_VARIABLE = "VERIBAYES_EARLY_ESTIMATES"  # someone is waiting for them
+ESTIMATES_VARIABLE = "VERIBAYES_EARLY_ESTIMATES"
+WANTED, SHOWN = "wanted", "shown"  # its values: someone is waiting for them, or has them already
 STARTED_MARK = "Started "
 PROGRESS_MARK = "Progress: "
 ESTIMATES_MARK = "Estimates: "

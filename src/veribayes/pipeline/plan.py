@@ -116,6 +116,12 @@ def member_shards(analysis: Analysis) -> list[str]:
     return [f"{number + 1}-of-{count}" for number in range(count)]
 
 
+def preview_settings(project: Project, name: str) -> Settings:
+    analysis = project.analyses[name]
+    model = _model(analysis) | {"interval": _dump(project.interval)}
+    return {"source": _source(project.datasets[analysis.data]), "model": model}
+
+
 def _jobs(project: Project) -> Iterator[tuple[str, str, Settings]]:
     seeds: dict[str, int] = {}
 

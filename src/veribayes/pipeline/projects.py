@@ -24,10 +24,9 @@ def write_starter(folder: Path) -> Path:
     return path
 
 
-def write_generated(folder: Path, config: dict[str, Any]) -> None:
+def write_generated(folder: Path, config: dict[str, Any]) -> Project:
     """Replaces only a config that this function wrote and that nobody has changed since."""
-    Project.parse(config)
-    path = folder / DEFAULT_CONFIG
+    project, path = Project.parse(config), folder / DEFAULT_CONFIG
     if path.exists():
         stamp, _, body = path.read_text(encoding="utf-8", errors="replace").partition("\n")
         if stamp != _stamp(body):
@@ -40,6 +39,7 @@ def write_generated(folder: Path, config: dict[str, Any]) -> None:
     yaml.dump(config, text)
     body = _SCHEMA_LINE + text.getvalue()
     _write(path, f"{_stamp(body)}\n{body}")
+    return project
 
 
 def _stamp(body: str) -> str:

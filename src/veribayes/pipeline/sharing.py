@@ -9,21 +9,31 @@ from veribayes.pipeline.jobs import THREADS_VARIABLE
 
 def share_out[T](write: Callable[[T], None], pieces: Sequence[T]) -> None:
     """`write` runs in forks of this process, so all that it leaves behind is files."""
-    count = max(min(int(os.environ[THREADS_VARIABLE]), len(pieces)), 1)
+    count = min(int(os.environ[THREADS_VARIABLE]), len(pieces))
+    written = _write_in_forks(write, pieces, count) if count > 1 else [False] * len(pieces)
+    for piece, done in zip(pieces, written, strict=True):
+        if not done:
+            write(piece)  # a fork's error comes again here, where the job reports it
 
-    def write_share(number: int) -> None:
-        for piece in pieces[number::count]:
-            write(piece)
 
-    fork = multiprocessing.get_context("fork").Process
-    helpers = {n: fork(target=write_share, args=(n,), daemon=True) for n in range(1, count)}
-    for helper in helpers.values():
+def _write_in_forks[T](write: Callable[[T], None], pieces: Sequence[T], count: int) -> list[bool]:
+    """Each process takes the next piece once it is free. Returns which pieces were written."""
+    context = multiprocessing.get_context("fork")
+    written, waiting = context.RawArray("b", len(pieces)), context.Value("i", count)
+
+    def write_from(index: int) -> None:
+        while index < len(pieces):
+            write(pieces[index])
+            written[index] = True
+            with waiting.get_lock():
+                index, waiting.value = waiting.value, waiting.value + 1
+
+    helpers = [context.Process(target=write_from, args=(n,), daemon=True) for n in range(1, count)]
+    for helper in helpers:
         helper.start()
     try:
-        write_share(0)
+        write_from(0)
     finally:
-        for helper in helpers.values():  # none may write once the job has ended
+        for helper in helpers:  # none may write once the job has ended
             helper.join()
-    for number, helper in helpers.items():
-        if helper.exitcode:
-            write_share(number)  # to meet its error here, where the job reports it
+    return list(map(bool, written))

@@ -1,6 +1,7 @@
 """Follow a run through Snakemake's log records, and tell it briefly."""
 
 import logging
+import os
 import re
 import sys
 import threading
@@ -34,7 +35,8 @@ class Narrator:
     def __init__(self, project: Project, scheduler: Scheduler) -> None:
         self._project, self._scheduler = project, scheduler
         self._activity = Activity([], silent=True)
-        self._executing = self._listed = self._estimates_shown = False
+        self._executing = self._listed = False
+        self._estimates_shown = os.environ.get(jobs.ESTIMATES_VARIABLE) == jobs.SHOWN
         self._due: list[Job] = []
         self._over = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
