@@ -51,10 +51,10 @@ class Sampler(Section):
     thin: Count = 1
     """Steps taken per kept draw."""
     target_accept: Annotated[float, Field(gt=0, lt=1)] = 0.8
-    """Higher values take smaller steps. `fast` uses its cube root if the posterior has several
-    modes, or a grouping factor has fewer than 10 levels."""
+    """Raise it if there are divergences: the sampler then takes smaller steps. `fast` uses its cube
+    root if the posterior has several modes or is skewed, as with fewer than 10 groups."""
     parameterization: Literal["fast", "plain"] = "fast"
-    """`plain` samples the textbook model on the raw rows."""
+    """`fast` samples in coordinates that suit the posterior. `plain` samples the textbook model."""
 
     @property
     def steps(self) -> int:
@@ -112,9 +112,9 @@ class ModelSpec(Section):
     weights: str | None = None
     """A column of precision weights: a row's noise scale is sigma / sqrt(weight)."""
     likelihood: Likelihood = Likelihood()
-    """How the response is distributed around the line."""
+    """The family of the response, and the shape of its noise."""
     prior: PriorSpec = PriorSpec()
-    """The prior."""
+    """The priors. Default: wide ones, scaled to the data."""
 
     @field_validator("rows", mode="before")
     @classmethod

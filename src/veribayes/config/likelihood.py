@@ -1,7 +1,7 @@
 """How the response is distributed, as the user writes it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -52,6 +52,13 @@ class Likelihood(Section):
 
     @model_validator(mode="before")
     @classmethod
+    def _a_name_is_no_mapping(cls, raw: Any) -> Any:
+        if raw in get_args(FamilyName):
+            raise ValueError(f'write {{"family": "{raw}"}}.')
+        return raw
+
+    @model_validator(mode="before")
+    @classmethod
     def _success_may_be_true(cls, raw: Any) -> Any:
         given = isinstance(raw, Mapping) and type(raw.get("success")).__name__ == "bool"
         return {**raw, "success": str(raw["success"])} if given else raw
@@ -62,7 +69,10 @@ class Likelihood(Section):
             if self.family != family and getattr(self, key) is not None:
                 raise ValueError(f"`{key}` belongs to `family: {family}`.")
         if self.family == "binomial" and self.trials is None:
-            raise ValueError("`binomial` needs `trials`, the column with each row's trials.")
+            raise ValueError(
+                "`binomial` needs `trials`, the column with each row's trials. For a yes/no "
+                "response, use `bernoulli`."
+            )
         if self.link and self.link not in _LINKS.get(self.family, ()):
             raise ValueError(f"`family: {self.family}` cannot have the link `{self.link}`.")
         if self.family != "normal" and (self.spread or self.ar1):

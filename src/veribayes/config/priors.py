@@ -49,7 +49,7 @@ class Ridge(Section):
 
 
 class Known(Section):
-    """It is not estimated."""
+    """A value that is given, and not estimated."""
 
     family: Literal["known"] = "known"
     value: Positive
@@ -155,4 +155,4 @@ class PriorSpec(Section):
     spread: Annotated[Auto | Normal, Field(discriminator="family")] = Auto()
     """The prior of the slopes of the likelihood's `spread`."""
     scaled_by_sigma: bool = False
-    """Multiply each normal prior's sd by sigma. With `inverse_gamma`: the conjugate model."""
+    """Multiply each normal prior's sd by sigma. With `inverse_gamma`, the prior is conjugate."""

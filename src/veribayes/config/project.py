@@ -51,9 +51,9 @@ class Project(Section):
     title: str = "Bayesian linear regression"
     """The report's title."""
     seed: Seed = 42
-    """Every other seed derives from this one and a name."""
+    """The seed of the whole project. Each entry's own seed is made from this and its name."""
     interval: Interval = Interval()
-    """The credible intervals of every table and figure."""
+    """The probability and the kind of all credible intervals."""
     datasets: dict[Name, Dataset] = {}
     """Tables, by name."""
     analyses: dict[Name, Analysis] = {}

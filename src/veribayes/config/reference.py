@@ -53,7 +53,7 @@ def key_reference() -> str:
             shown = "" if default in (None, "", []) or isinstance(default, dict) else _code(default)
             if key in section.get("required", ()) or (key == "family" and "const" in node):
                 shown = "required"
-            meaning = node.get("description", "").replace("|", "\\|")
+            meaning = node.get("description", "").replace("|", "\\|").replace("\n", " ")
             lines.append(f"| `{key}` | {', '.join(kinds(node))} | {shown} | {meaning} |")
         lines, done = [*lines, ""], done + 1
     return "\n".join(lines)

@@ -12,7 +12,8 @@ type SimulatedRows = Annotated[int, Field(ge=1, le=limits.SIMULATED_ROWS)]
 
 
 class Sweep(Section):
-    """Expected error and coverage over a grid, under N(0, 1/precision) and a known sigma."""
+    """Fits many simulated datasets, to measure the error of the estimates and the coverage of their
+    intervals. Each coefficient has the prior Normal(0, 1/precision), and sigma is known."""
 
     data: str
     """A simulated dataset. Each replicate draws fresh predictors and noise like it."""
