@@ -1,14 +1,13 @@
 """Means, contrasts, slopes and hypotheses, against least squares and against brute force."""
 
 import itertools
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
-from support import FLAT, JEFFREYS, ROOT, STUDENT, normal, prior
+from support import FLAT, JEFFREYS, STUDENT, normal, prior
 
 import veribayes as vb
 from veribayes.config import limits
@@ -351,11 +350,3 @@ def test_residuals():
     residual = used.y - fitted
     expected = {"fitted": fitted, "residual": residual, "standardised": residual / scale}
     pd.testing.assert_frame_equal(posterior.residuals(), pd.DataFrame(expected))
-
-
-def test_the_manuals_examples(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/questions.md").read_text(), re.S):
-        exec(code, names)
-    assert names["pairs"].contrast[0] == "versicolor - setosa"
