@@ -37,6 +37,9 @@ class Marginals(ABC):
     @abstractmethod
     def interval(self, interval: Interval) -> tuple[Array, Array]: ...
 
+    def in_bulk(self, probabilities: Array) -> None:  # noqa: B027
+        """Say that this is one of very many batches, and which quantiles will be asked of it."""
+
     def probability_above(self, value: float) -> Array:
         return np.asarray(np.clip(1 - self.cdf(np.full(len(self.mean), value)), 0, 1))
 
@@ -92,6 +95,16 @@ class Empirical(Marginals):
     ) -> None:
         self.values, self.weights, self._resolution = values, weights, 0.1 / values.shape[1]
         self.mean, self.sd = Tails.moments(*moments or moments_of(values, weights), tail_index)
+        self._known: dict[float, Array] = {}
+
+    def in_bulk(self, probabilities: Array) -> None:
+        from veribayes.posterior.order_statistics import neighbours  # slow to load
+
+        if self.weights is None:
+            below, share = self._ranks(probabilities)
+            lower, upper = neighbours(self.values, below, self.mean, self.sd)
+            quantiles = (1 - share) * lower + share * upper
+            self._known = dict(zip(probabilities, quantiles.T, strict=True))
 
     def cdf(self, x: Array) -> Array:
         ordered, levels = self._ordered
@@ -138,15 +151,21 @@ class Empirical(Marginals):
         return np.take_along_axis(self.values, order, axis=1), shares.cumsum(axis=1) - shares / 2
 
     def _quantiles(self, probabilities: Array) -> Array:
+        if all(probability in self._known for probability in probabilities):
+            return np.column_stack([self._known[probability] for probability in probabilities])
         ordered, levels = self._ordered
         if self.weights is not None:
             pairs = zip(levels, ordered, strict=True)
             return np.array([np.interp(probabilities, *pair) for pair in pairs])
         # Sorting once and interpolating is several times faster than np.quantile.
-        last = ordered.shape[1] - 1
-        below = np.minimum((last * probabilities).astype(int), last - 1)
-        share = last * probabilities - below
+        below, share = self._ranks(probabilities)
         return np.asarray((1 - share) * ordered[:, below] + share * ordered[:, below + 1])
+
+    def _ranks(self, probabilities: Array) -> tuple[Array, Array]:
+        """The rank below each quantile, and how far towards the next rank it lies."""
+        last = self.values.shape[1] - 1
+        below = np.minimum((last * probabilities).astype(int), last - 1)
+        return below, last * probabilities - below
 
 
 def moments_of(values: Array, weights: Array | None) -> tuple[Array, Array]:

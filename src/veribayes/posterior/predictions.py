@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 OF_THE_LINE = ["mean", "median", "mean_sd", "mean_lower", "mean_upper"]
 OF_A_NEW_VALUE = ["sd", "lower", "upper"]
 _ROWS_AT_ONCE = 256
+_BULK_ROWS = 20_000  # enough to repay the loading of compiled code
 
 
 def predict(
@@ -58,9 +59,15 @@ def predict_rows(posterior: "Posterior", rows: Design, interval: Interval) -> pd
     transform = response_transform(design)
     names = OF_THE_LINE + OF_A_NEW_VALUE * noise_known
     filled = np.empty((len(names) + 1, len(rows)))
+    bulk = len(rows) >= _BULK_ROWS and interval.kind == "equal_tailed"
+    levels = (1 - interval.probability) / 2 + np.array([0, interval.probability])
+    with_median = np.insert(levels, 1, 0.5)
     for some in blocks(len(rows), _ROWS_AT_ONCE):
         weights = np.ones(1) if rows.weights is None else rows.weights[some]
         line, value = posterior.predictive(Lines.fitted(rows, some), weights)
+        if bulk:
+            line.in_bulk(with_median)
+            value.in_bulk(with_median if transform else levels)
         median = line.quantile(0.5)
         found = [line.mean, median, line.sd, *line.interval(interval)]
         if noise_known:
