@@ -80,7 +80,7 @@ class Model:
     @cached_property
     def warnings(self) -> list[str]:
         """Doubts about the data, the prior and the design, in plain words."""
-        return warnings_about(self.regression, self._solver.stand_in)
+        return warnings_about(self.regression, self._solver.stand_in, self._solver.mode)
 
     def reference(self) -> Reference:
         """The posterior without MCMC. Raises `InputError` if there is none that can be trusted."""
@@ -222,7 +222,7 @@ class Model:
 
     def _review(self, regression: Regression, solution: Solution) -> None:
         """Warn of whatever further rows bring, as a refit would."""
-        self._issue(warnings_about(regression, solution), stacklevel=4)
+        self._issue(warnings_about(regression, solution, solution.mode), stacklevel=4)
 
     def _issue(self, messages: list[str], stacklevel: int = 3) -> None:
         for message in messages:

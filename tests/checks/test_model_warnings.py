@@ -72,3 +72,38 @@ def test_a_mistyped_predictor_is_named():
     table = random_table(0, 30, 1)[1].assign(g=list("abc") * 10)
     table.loc[4, "x0"] = 9999
     assert "at row 5" in vb.Model("y ~ x0 + g", table).warnings[0]
+
+
+def test_a_skewed_predictor_is_no_mistake():
+    warned = 0
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        x = random.lognormal(size=30)
+        warned += bool(vb.Model("y ~ x", {"x": x, "y": x + random.normal(size=30)}).warnings)
+    assert warned <= 3
+
+
+@pytest.mark.parametrize("usual", [3, 5])
+def test_no_rating_is_an_outlier_but_a_code_among_them_is(usual):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        y = np.where(random.random(200) < 0.85, usual, random.integers(1, 6, 200))
+        table = {"x": random.normal(size=200), "y": y}
+        assert not vb.Model("y ~ x", table).warnings
+    y[7] = 99
+    assert "Outlier at row 8" in vb.Model("y ~ x", table).warnings[0]
+
+
+def test_a_gross_outlier_is_named_among_groups_too():
+    table = random_table(0, 80, 1)[1].assign(g=np.arange(80) // 8)
+    assert not vb.Model("y ~ x0 + (1 | g)", table).warnings
+    table.loc[5, "y"] = 999
+    (warning,) = vb.Model("y ~ x0 + (1 | g)", table).warnings
+    assert "Outlier at row 6" in warning
+
+
+def test_three_rows_on_a_line_leave_the_width_to_the_prior():
+    table = {"x": [1, 2, 3], "y": [10.001, 19.998, 30.001]}
+    assert "Too few rows are left to bound sigma" in vb.Model("y ~ x", table).warnings[0]
+    assert not vb.Model("y ~ x", table, {"sigma": half_normal(0.01)}).warnings
+    assert not vb.Model("y ~ x", {"x": [1, 2, 3, 4], "y": [10.001, 19.998, 30.001, 40]}).warnings

@@ -1,33 +1,89 @@
-"""What agreement cannot show: a prior that fights the data, collinearity, and odd rows."""
+"""What agreement cannot show: a prior that fights the data, a model of the wrong kind, odd rows."""
 
 import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.checks.odd_rows import odd_rows
-from veribayes.errors import listing
+from veribayes.checks.misfit import Scores, misfit
+from veribayes.checks.misfit.advice import LEVEL
+from veribayes.checks.odd_rows import odd_rows, outliers
+from veribayes.config.priors import Auto
+from veribayes.errors import counted, listing
+from veribayes.posterior.residuals import lines_at, residuals_at
 from veribayes.reference.exact.solution import Solution
+from veribayes.reference.separation import separating_columns
 from veribayes.regression.design import Design
+from veribayes.regression.draws import Draws
 from veribayes.regression.effects import effect_notes
 from veribayes.regression.reduction import Reduction, dependent_columns, null_space
 from veribayes.regression.regression import Regression
 
-LEVEL = 1e-3
-"""The chance that each test warns about a healthy fit."""
 _NEARLY_SINGULAR = 0.07  # a singular value of standardised columns; a correlation of 0.995
+_GROSS = 8  # sds. A model with scales has no exact test for outliers, so only these are named
+_PRIOR_BOUND = 30  # times the residuals' sd. With two rows to spare, sigma seldom reaches it
 
 
-def warnings_about(regression: Regression, stand_in: Solution) -> list[str]:
+def warnings_about(regression: Regression, stand_in: Solution, mode: Draws) -> list[str]:
     """`stand_in` is the posterior, or a Gaussian linear one that is close to it."""
-    design, exact = regression.design, regression.spec.exact
-    ridge = regression.prior.coefficients.unit == "ridge"
+    design, prior, exact = regression.design, regression.prior, regression.spec.exact
+    # One row for each level can measure their sd only if the noise has no scale to trade it with.
+    has_free_noise = any(scale.parameters for scale in prior.own_scales)
+    of_prior = _separation(regression) or _coefficient_conflict(stand_in)
+    if exact and not of_prior:
+        of_prior = _sigma_conflict(stand_in) or _unbounded_sigma(regression, stand_in)
     return [
         *design.notes,
-        *effect_notes(design.effects, not regression.prior.known_sigma),
-        *(_coefficient_conflict(stand_in) or (_sigma_conflict(stand_in) if exact else [])),
+        *effect_notes(design.effects, has_free_noise or design.success is not None),
+        *of_prior,
         # A ridge is the remedy for collinear columns.
-        *([] if ridge else _collinearity(design, regression.reduction)),
-        *(odd_rows(design, stand_in, LEVEL) if exact else []),
+        *(
+            []
+            if prior.coefficients.unit == "ridge"
+            else _collinearity(design, regression.reduction)
+        ),
+        *(of_kind := misfit(Scores(regression, mode))),
+        *(odd_rows(design, stand_in, LEVEL, bool(of_kind)) if exact else []),
+        *([] if exact or of_kind else _gross_outliers(regression, mode)),
+    ]
+
+
+def _gross_outliers(regression: Regression, mode: Draws) -> list[str]:
+    design = regression.design
+    if regression.spec.likelihood.family != "normal":
+        return []
+    table = residuals_at(regression, mode, lines_at(regression, mode))
+    squares = table["standardised"].to_numpy() ** 2
+    # An outlier widens sigma by its share of the squares.
+    distances = np.sqrt(squares / np.maximum(1 - squares / max(squares.sum(), 1e-300), 1e-12))
+    gross = np.flatnonzero((distances > _GROSS) & (len(design) >= 20))
+    return outliers(design, gross, distances[gross])
+
+
+def _separation(regression: Regression) -> list[str]:
+    names = separating_columns(regression, np.ones(len(regression.prior.terms), dtype=bool))
+    if not names:
+        return []
+    return [
+        f"There is separation: {listing(map(repr, names))} can predict some rows perfectly, so the "
+        "data set no limit to the effect. Its sign is sound, but its size and the far end of its "
+        "interval come from the prior. Write a prior that you believe under `prior.terms`, or "
+        "merge rare levels."
+    ]
+
+
+def _unbounded_sigma(regression: Regression, solution: Solution) -> list[str]:
+    """A prior that the user wrote is meant to count. `auto` is meant to be vague."""
+    squares, dof = solution.spectrum.residual_squares, solution.spectrum.residual_count
+    is_auto = isinstance(regression.spec.prior.sigma, Auto)
+    if not is_auto or not 0 <= len(regression.design) - len(regression.prior.terms) <= 2:
+        return []
+    if dof and solution.noise.quantile(np.array([0.9]))[0] < _PRIOR_BOUND * np.sqrt(squares / dof):
+        return []
+    return [
+        f"Too few rows are left to bound sigma: {len(regression.design)} for "
+        f"{counted(len(regression.prior.terms), 'coefficient')}. So the `auto` prior, and not the "
+        "data, sets the width of every interval. Add rows, or say what you know of the noise, as "
+        "in `prior: {sigma: {family: half_normal, scale: 1}}`."
     ]
 
 

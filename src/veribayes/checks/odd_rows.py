@@ -10,9 +10,12 @@ from veribayes.regression.design import Design
 
 _ENOUGH = 8  # residual degrees of freedom; with fewer, every row is influential
 _SAMPLE = 5000
+_RATING_STEPS = 4.5  # from the median, so that no rating from 1 to 5 is an outlier
+_BEYOND_MISFIT = 30  # sds. A nearer row may lie far out only because the model is wrong
 
 
-def odd_rows(design: Design, solution: Solution, level: float) -> list[str]:
+def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) -> list[str]:
+    """If the model `misfits`, only rows that no better model would explain are named."""
     spectrum, sigma = solution.spectrum, np.array([solution.median_sigma])
     residual, slack = np.empty((2, len(design)))
     for rows, *block in residuals_and_slacks(design, spectrum, sigma):
@@ -29,21 +32,23 @@ def odd_rows(design: Design, solution: Solution, level: float) -> list[str]:
         distance = np.abs(scores) * np.sqrt(dof / others)
         outlying = distance > -special.stdtrit(dof, tail)
         if dof >= _ENOUGH:  # several outliers would still hide behind each other
-            robust = _robust_distance(scores)
+            robust = robust_distance(scores)
             hidden = robust > -special.stdtrit(0.4 * min(dof, _SAMPLE), tail)  # its efficiency
             distance[hidden], outlying = robust[hidden], outlying | hidden
     else:
         return []
-    found = []
-    if outlying.any():
-        found.append(
-            f"Outlier at {design.locate(np.flatnonzero(outlying))}: up to "
-            f"{distance[outlying].max():.1f} sd from what the other rows predict. Check the data, "
-            "or use `likelihood: {family: student_t}`."
-        )
+    if outlying.any() and (step := step_of(design.response[:: 1 + len(design) // _SAMPLE])):
+        misses = np.abs(residual / slack) * sigma[0] / np.exp(design.log_jacobian())
+        usual = np.abs(design.response - np.median(design.response)) < _RATING_STEPS * step
+        outlying &= ~usual | (misses > 2 * _RATING_STEPS * step)
+    if misfits:
+        outlying &= distance > _BEYOND_MISFIT
+    found = outliers(design, np.flatnonzero(outlying), distance[outlying])
     levers = np.flatnonzero((leverage > 0.25) & ~outlying & (dof >= _ENOUGH))
     # A lone level, or the end of a spline, has a leverage near 1 by construction.
-    shift = np.where(leverage[levers] < 0.75, (distance**2 * leverage / slack)[levers], 0)
+    shift = np.where(
+        (leverage[levers] < 0.75) & (not misfits), (distance**2 * leverage / slack)[levers], 0
+    )
     remote = _remote(design, levers, level) & (leverage[levers] > 0.5)
     if (influential := levers[remote | (shift > 25 + len(design.terms))]).size:
         found.append(
@@ -53,12 +58,29 @@ def odd_rows(design: Design, solution: Solution, level: float) -> list[str]:
     return found
 
 
-def _robust_distance(scores: Array) -> Array:
+def outliers(design: Design, positions: Array, distances: Array) -> list[str]:
+    if not positions.size:
+        return []
+    # With group effects, Student-t noise would lose the reference.
+    robust = ", or use `likelihood: {family: student_t}`" * design.spec.exact
+    return [
+        f"Outlier at {design.locate(positions)}: up to {distances.max():.1f} sd from what the "
+        f"other rows predict. Check the data{robust}."
+    ]
+
+
+def robust_distance(scores: Array, least_sd: float = 0) -> Array:
     """Distance from the median, in sds estimated from the nearest three quarters of the rows."""
     some = scores[:: 1 + len(scores) // _SAMPLE]
     centre = np.median(some)
-    scale = np.quantile(np.abs(some - centre), 0.75) / special.ndtri(0.875)
+    scale = max(np.quantile(np.abs(some - centre), 0.75) / special.ndtri(0.875), least_sd)
     return np.asarray(np.abs(scores - centre) / (scale if scale > 1e-9 else np.inf))
+
+
+def step_of(response: Array) -> float:
+    """The least gap between the values of a coarse response, such as a rating. Otherwise 0."""
+    values = np.unique(response)
+    return float(np.diff(values).min()) if 1 < len(values) <= len(response) / 2 else 0.0
 
 
 def _remote(design: Design, positions: Array, level: float) -> Array:
@@ -68,6 +90,10 @@ def _remote(design: Design, positions: Array, level: float) -> Array:
         return np.zeros(len(positions), dtype=bool)
     rows = np.union1d(positions, np.arange(0, len(design), 1 + len(design) // _SAMPLE))
     values = design.right.numeric(design.table.iloc[rows])[names].to_numpy()
+    # Drawing the tails in keeps a skewed column's largest value from looking like a mistake.
+    away = values - np.median(values, axis=0)
+    scale = np.quantile(np.abs(away), 0.75, axis=0)
+    values = np.arcsinh(away / np.where(scale > 0, scale, np.abs(away).max(axis=0).clip(1e-300)))
     axes = np.linalg.qr(values - values.mean(axis=0)).Q[np.searchsorted(rows, positions)]
     share = np.minimum((axes**2).sum(axis=1) * len(rows) / (len(rows) - 1), 1)
     chance = special.betaincc(len(names) / 2, max(len(rows) - len(names) - 1, 0) / 2, share)

@@ -11,7 +11,7 @@ from veribayes.posterior.levels import EFFECTS_AT_ONCE
 from veribayes.posterior.marginals import Marginals
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
-from veribayes.regression.families import Discrete
+from veribayes.regression.families import Discrete, Family
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 
@@ -42,15 +42,24 @@ def residuals_at(regression: Regression, point: Draws, line: Array) -> pd.DataFr
     fitted, extra = family.mean(line, weights), {}
     if isinstance(family, Discrete):
         scale = np.sqrt(np.maximum(family.variance(line, point, weights), 1e-300))
-        # A count covers a step of its CDF, so it gets a random place on it (Dunn and Smyth, 1996).
-        low, high = (family.cdf(response - less, line, point, weights) for less in (1, 0))
-        level = low + (high - low) * np.random.default_rng(0).random(line.shape)
-        extra["quantile"] = special.ndtri(np.clip(level, 1e-15, 1 - 1e-15))
+        extra["quantile"] = normal_scores(family, response, line, point, weights)
     else:
         scale = np.asarray(family.line_unit(point, weights))
     residual = response - fitted
     columns = {"fitted": fitted, "residual": residual, "standardised": residual / scale} | extra
     return pd.DataFrame({name: one[:, 0] for name, one in columns.items()}, design.table.index)
+
+
+def normal_scores(
+    family: Family, response: Array, line: Array, point: Draws, weights: Array
+) -> Array:
+    """Each response's place in its own distribution, as a standard normal's."""
+    level = family.cdf(response, line, point, weights)
+    if isinstance(family, Discrete):
+        # A count covers a step of its CDF, so it gets a random place on it (Dunn and Smyth, 1996).
+        low = family.cdf(response - 1, line, point, weights)
+        level = low + (level - low) * np.random.default_rng(0).random(line.shape)
+    return np.asarray(special.ndtri(np.clip(level, 1e-15, 1 - 1e-15)))
 
 
 def _centre(posterior: "Posterior") -> Draws:

@@ -20,6 +20,7 @@ from veribayes.reference.importance import AIM, adapt, integrate, smooth_quantil
 from veribayes.reference.proposal import Basin, Component, Proposal, effective_count
 from veribayes.reference.search import MOST_SEARCHED_COLUMNS, find_modes, normal_solution
 from veribayes.reference.weighted import WeightedPosterior, watched
+from veribayes.regression.draws import Draws
 from veribayes.regression.reduction import Reduction
 from veribayes.regression.regression import Regression
 
@@ -37,6 +38,10 @@ class RowwiseSolver:
     @cached_property
     def stand_in(self) -> Solution:
         return normal_solution(self._main_rows, self._prior)
+
+    @property
+    def mode(self) -> Draws:
+        return Draws(self._prior, self._prior.constrain(self._found[1][0].free[None]))
 
     @cached_property
     def guide(self) -> Guide:

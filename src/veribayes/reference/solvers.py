@@ -29,6 +29,10 @@ class Solver(Protocol):
         """A Gaussian linear posterior that is close to the model's."""
 
     @property
+    def mode(self) -> Draws:
+        """One point near the posterior's peak, with any effects."""
+
+    @property
     def guide(self) -> Guide: ...
 
     @property
@@ -60,6 +64,10 @@ class ExactSolver:
     @cached_property
     def stand_in(self) -> Solution:
         return Solution(self._regression.reduction, self._regression.prior)
+
+    @property
+    def mode(self) -> Draws:
+        return self.stand_in.mode
 
     @property
     def guide(self) -> Guide:

@@ -34,7 +34,9 @@ class AutoPriors:
         means, spread = self._moments
         if self._constant is None:
             return np.zeros(len(means) - 1), spread[:, :-1] / width
-        return self._response_mean * self._constant, np.vstack([means, spread])[:, :-1] / width
+        return self._response_mean * self._constant + 0.0, np.vstack([means, spread])[
+            :, :-1
+        ] / width
 
     def sigma(self) -> Exponential:
         sd = self.response_sd

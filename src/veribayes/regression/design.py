@@ -175,7 +175,9 @@ class Design:
         dates = sorted(self.left.dates | self.right.dates)
         found = [f"'{name}' is counted in days from {DATE_ORIGIN}." for name in dates]
         if self.success is not None:
-            found.append(f"The model gives the chance that {self.response_name} is {self.success}.")
+            found.append(
+                f"The model gives the chance that {self.response_name} is '{self.success}'."
+            )
         found += self.spread.conventions if self.spread else []
         return found + ([f"One step of `ar1` is {self.series.step}."] if self.series else [])
 

@@ -54,7 +54,7 @@ def _with_success(
 
 def _not_numbers(table: pd.DataFrame, name: str, likelihood: Likelihood) -> str:
     labels = table[name].unique().tolist()
-    success = next((one for one in labels if _plain(one) == "true"), labels[-1])
+    success = next((one for one in labels if _plain(one) == "true"), max(labels, key=str))
     success = json.dumps(str(success), ensure_ascii=False)
     if likelihood.family == "bernoulli":
         return (

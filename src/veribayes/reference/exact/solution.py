@@ -9,6 +9,7 @@ from veribayes.arrays import Array
 from veribayes.posterior.mixtures import Mixture
 from veribayes.reference.exact.noise import noise_posterior
 from veribayes.reference.exact.spectrum import Spectrum
+from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
 from veribayes.regression.reduction import Reduction
 
@@ -39,6 +40,12 @@ class Solution:
     def centre(self) -> Array:
         """The coefficients' mean, or their centre of symmetry where heavy tails leave none."""
         return self.spectrum.offset + self.spectrum.basis @ (self.noise.weights @ self._means)
+
+    @property
+    def mode(self) -> Draws:
+        """Near enough: the coefficients' centre, and the median of an estimated sigma."""
+        values = np.append(self.centre, self.median_sigma)
+        return Draws(self.prior, values[None, : len(self.prior.parameters)])
 
     def describe(
         self, rows: Array, noises: list[Array | float]

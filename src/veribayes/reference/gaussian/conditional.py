@@ -1,6 +1,6 @@
 """Given the scales: the marginal likelihood, and the Gaussian of the coefficients and effects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -93,9 +93,13 @@ class Conditional:
 
     def sample(self, random: np.random.Generator) -> Draws:
         """One draw at each point."""
+        return self.draws_at(random.standard_normal)
+
+    def draws_at(self, scores_of: Callable[[tuple[int, ...]], Array]) -> Draws:
+        """`scores_of` takes a shape, and gives how many sds each unknown lies from its mean."""
         system = self.system
-        dense = self.mean + np.matvec(self.covariance_root, random.standard_normal(self.mean.shape))
-        scores = random.standard_normal((len(self), system.levels * system.width))
+        dense = self.mean + np.matvec(self.covariance_root, scores_of(self.mean.shape))
+        scores = scores_of((len(self), system.levels * system.width))
         coefficients, effects = system.to_user(dense, self.blocked_given(dense, scores))
         columns = np.hstack([coefficients, self.scales.columns[:, len(system.basis) :]])
         return Draws(system.prior, columns, effects=effects)

@@ -24,6 +24,7 @@ from veribayes.reference.importance import (
 )
 from veribayes.reference.proposal import Basin, Component, Proposal
 from veribayes.regression import scale_priors
+from veribayes.regression.draws import Draws
 from veribayes.regression.reduction import Reduction
 from veribayes.regression.regression import Regression
 from veribayes.regression.system import System
@@ -67,9 +68,17 @@ class ScaleSolver(ABC):
         return next(self.batches(point))[1]
 
     @cached_property
+    def _at_mode(self) -> Conditional:
+        return self.at(self._modes[0].overall.centre[None])
+
+    @property
+    def mode(self) -> Draws:
+        return self._at_mode.draws_at(np.zeros)
+
+    @cached_property
     def stand_in(self) -> Solution:
         """What the data say of the coefficients at the scales' mode, with the effects as noise."""
-        system, at = self.system, self.at(self._modes[0].overall.centre[None])
+        system, at = self.system, self._at_mode
         first, prior = system.first_coefficient, self._prior
         rows = system.prior_rows / prior.coefficients.widths(prior.unit(at.scales.columns)).reshape(
             -1, 1

@@ -1,0 +1,41 @@
+"""A cause of misfit, and the line of config that mends it."""
+
+import json
+import keyword
+import re
+from typing import Any, NamedTuple
+
+from veribayes.config.analyses import ModelSpec
+
+LEVEL = 1e-3
+"""The chance that each kind of test warns about a right model."""
+_PLAIN_YAML = re.compile(r"(?!(y|n|yes|no|on|off|true|false|null)$)[^\W\d][\w ~+*()|.-]*", re.I)
+
+
+class Cause(NamedTuple):
+    gain: float
+    """What mending it would add to the log likelihood, less a price for its parameters."""
+    warning: str
+
+
+def in_formula(column: str) -> str:
+    """A column's name, as a formula needs it."""
+    plain = column.isidentifier() and not keyword.iskeyword(column)
+    return column if plain or column.startswith("lag(") else f"`{column}`"
+
+
+def formula_with(spec: ModelSpec, term: str) -> str:
+    return f"`formula: {_yaml(f'{spec.formula.strip()} + {term}')}`"
+
+
+def likelihood_with(spec: ModelSpec, **keys: Any) -> str:
+    """The model's other keys are kept, unless the family changes."""
+    kept = {} if "family" in keys else spec.likelihood.model_dump(exclude_none=True)
+    return f"`likelihood: {_yaml(kept | keys)}`"
+
+
+def _yaml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_yaml(one)}" for key, one in value.items()) + "}"
+    plain = isinstance(value, str) and _PLAIN_YAML.fullmatch(value)
+    return str(value) if plain else json.dumps(value, ensure_ascii=False)
