@@ -29,7 +29,8 @@ def aligned(values: ArrayLike, units: ArrayLike) -> list[str]:
     places = np.floor(np.log10(steps[usable]))
     place = int(places.min()) if usable.any() else -3
     largest = np.abs(numbers[np.isfinite(numbers)]).max(initial=0)
-    if place >= -_MOST_DECIMALS and largest < 10.0 ** (_MOST_DIGITS + min(place, -1)):
+    decimals = _MOST_DIGITS if largest >= 0.01 else _MOST_DECIMALS
+    if place >= -decimals and largest < 10.0 ** (_MOST_DIGITS + min(place, -1)):
         return [_text(round(one, -place), f".{max(-place, 0)}f") for one in numbers.tolist()]
     sizes = np.floor(np.log10(np.maximum(np.abs(numbers[usable]), steps[usable])))
     digits = int(np.clip((sizes - places).max(initial=0), 0, 15))

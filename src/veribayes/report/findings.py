@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from veribayes.errors import counted, listing
-from veribayes.report.digits import cells_of, chance
+from veribayes.report.digits import ENDS, cells_of, chance, significant
 from veribayes.report.names import Names
 from veribayes.report.outcome import Outcome
 from veribayes.storage.results import Results
@@ -118,8 +118,11 @@ def _sizes(sizes: pd.DataFrame, outcome: Outcome) -> list[tuple[str, str]]:
     for at in sizes.index:
         row = sizes.loc[[at]]
         if outcome.ratio:
-            cells = cells_of(outcome.ratios(row), ["median"])
-            found.append((f"{cells['median'][0]} times as high", cells["interval"][0]))
+            ratios = outcome.ratios(row)
+            median, lower, upper = (cells_of(ratios, ["median"])[end][0] for end in ENDS)
+            if not lower.strip("0."):  # no ratio is zero
+                median, lower, upper = (significant(ratios[end], 2)[0] for end in ENDS)
+            found.append((f"{median} times as high", f"{lower} to {upper}"))
             continue
         cells = cells_of(row, ["median"])
         median, lower, upper = (cells[k][0].removeprefix("−") for k in ("median", "lower", "upper"))

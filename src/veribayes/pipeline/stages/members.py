@@ -57,9 +57,10 @@ def _fitted(model: Model, sampler: dict[str, Any] | None, seed: int, fits: int) 
     if draws is not None:
         check = model.check(draws, fits=fits)
         record = {"verdict": check.verdict, "against": check.against, "messages": check.messages}
+    family = model.regression.family
     return record | {
         "rows": len(model.design),
-        "family": model.regression.family.title,
+        "family": family.title + (f" and the {family.link.name} link" if family.link else ""),
         "warnings": model.warnings,
         "reference_levels": model.design.right.reference_levels,
         "parameters": {one.label: [one.name, one.role] for one in model.prior.parameters},

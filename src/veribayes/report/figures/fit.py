@@ -140,7 +140,8 @@ class _Bands:
         look: dict[str, Any] = {"linewidth": 0, "label": f"{self._interval} of {kind}"}
         for curve, colour in zip(effect["curves"], colours, strict=True):
             self.reach += [value for end in ends for value in curve[end]]
-            axes.fill_between(*_outline(effect, curve, *ends), color=colour, alpha=alpha, **look)
+            x, lower, upper = _outline(effect, curve, *ends)
+            axes.fill_between(x, lower, upper, color=colour, alpha=alpha, **look)
         if self._neutral:  # the legend shows the last of each label
             axes.fill_between([], [], color=DATA, alpha=0.8 * alpha, **look)
         self.drawn.add(kind)

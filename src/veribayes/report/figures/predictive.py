@@ -46,6 +46,8 @@ def predictive(results: Results, style: Style) -> Drawing:
     caption = [
         "Does the model describe the data?",
         simulated.AFTER[replicated["kind"]](check, replicated, response, record),
+        f"It uses {replicated['rows']:,} rows, chosen at random."
+        * (replicated["rows"] < record["rows"]["used"]),
         residuals.explained(view, record),
         residuals.against_fitted(rest[0], view, record),
         residuals.against_expected(rest[1], view),

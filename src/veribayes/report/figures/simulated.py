@@ -26,7 +26,7 @@ def _counts_before(axes: Axes, view: View, name: str) -> str:
     top = max(axes.get_xlim()[1], 10)
     axes.set_xscale("symlog", linthresh=1, linscale=0.5)
     powers = MaxNLocator(3, integer=True).tick_values(0, np.log10(top))
-    ticks = 10 ** powers[1:]
+    ticks = 10 ** numbers(powers[1:])
     axes.set_xticks([0, *ticks], ["0", *map(plain_number, ticks)])
     axes.set_xticks([], minor=True)
     axes.set_xlim(-0.3, top)
@@ -53,7 +53,7 @@ def _calibration(axes: Axes, view: View, name: str, model: View) -> str:
     if len(fitted) > 1:
         axes.fill_between(fitted, *view["band"], color=colour, **_BAND)
     else:
-        axes.vlines(fitted, *view["band"], color=colour, **_BAND | {"linewidth": 6})
+        axes.plot([*fitted] * 2, np.ravel(view["band"]), color=colour, **_BAND | {"linewidth": 6})
     axes.plot(fitted, view["observed"], color=DATA, marker="o" * (len(fitted) < 15), label="Data")
     axes.axline((fitted[0], fitted[0]), slope=1, **GUIDE_LINE)
     axes.set(xlabel="Fitted chance", ylabel="Share of successes")
@@ -61,7 +61,7 @@ def _calibration(axes: Axes, view: View, name: str, model: View) -> str:
         "The first panel is a calibration curve: among rows with a given fitted chance, that share "
         "should be successes, so the curve should stay mostly in the band around the diagonal."
         + " Each row's chance is the one that the other rows give it."
-        * view["left_out"]
+        * bool(view["left_out"])
     )
 
 

@@ -12,7 +12,7 @@ from veribayes.regression.regression import Regression
 from veribayes.report.views.cuts import Cut
 from veribayes.report.views.rows import needs_pooling, pools_of, trials_of
 
-_MOST_POOLS, _ROWS_IN_A_POOL = 12, 20
+_MOST_POOLS = 12
 
 
 def points(regression: Regression, cut: Cut, typical: Draws) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def _through(link: Link, regression: Regression, cut: Cut, typical: Draws) -> di
     rows, trials = regression.design.take(cut.positions), trials_of(regression)[cut.positions]
     pooled, pools = needs_pooling(regression), np.arange(len(rows))
     if pooled:
-        most = int(np.clip(len(rows) // _ROWS_IN_A_POOL, 2, _MOST_POOLS))
+        most = int(np.clip(np.sqrt(len(rows) / 2), 2, _MOST_POOLS))
         pools = pools_of(cut.rows_x, len(cut.axis["levels"]) + 1 if cut.axis["levels"] else most)
 
     def averaged(values: Array) -> Array:

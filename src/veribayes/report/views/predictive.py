@@ -59,6 +59,7 @@ def simulated_quantiles(
     kept = np.unique(np.linspace(0, len(shown) - 1, 100).round().astype(int))
     return {
         "kind": "distributions",
+        "rows": len(shown),
         "level": (kept + 1) / len(shown),
         "observed": np.sort(regression.design.response[shown])[kept],
         "simulated": np.sort(regression.simulate(some, random, shown).T)[:, kept],
@@ -91,6 +92,7 @@ def _calibration(
     simulated = random.binomial(sizes.astype(int), fitted.clip(0, 1), (FOR_A_BAND, len(sizes)))
     return {
         "kind": "calibration",
+        "rows": len(shown),
         "left_out": left_out,
         "fitted": fitted,
         "observed": curve(np.bincount(pools, design.response[shown])),
@@ -114,6 +116,7 @@ def _rootogram(regression: Regression, draws: Draws, random: np.random.Generator
     replicated = np.array(list(map(heights, simulated)))
     return {
         "kind": "rootogram",
+        "rows": len(shown),
         "edges": edges,
         "observed": heights(observed),
         "expected": replicated.mean(axis=0),
