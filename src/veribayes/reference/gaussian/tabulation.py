@@ -14,6 +14,7 @@ from veribayes.regression.system import System
 
 _STRETCH = 1.4  # the table reaches further than the posterior does
 _FEW_SCALES = 6
+_TIE_BREAKER = 1e-8
 
 
 type Batches = Callable[[Array], Iterator[tuple[slice, Conditional]]]
@@ -26,10 +27,7 @@ def tabulate(batches: Batches, chart: NormalScores, correlation: Array, costly: 
     free = chart.to_free(np.clip(_STRETCH * scores @ np.linalg.cholesky(correlation).T, -5, 5))
     middle = next(batches(chart.to_free(np.zeros((1, size)))))[1]
     elsewhere = next(batches(chart.to_free(np.sin(np.arange(1.0, size + 1) * 2.4)[None])))[1]
-    system = middle.system
-    # Axes that are independent at two points of the scales are nearly so at the others.
-    turned = middle.covariance_root[0].T @ elsewhere.precision_root[0]
-    basis = middle.covariance_root[0] @ np.linalg.eigh(turned @ turned.T)[1]
+    system, basis = middle.system, _axes(middle, elsewhere)
     inverse = np.linalg.inv(basis)
 
     means, precisions = np.empty((2, len(free), system.size))
@@ -51,6 +49,25 @@ def tabulate(batches: Batches, chart: NormalScores, correlation: Array, costly: 
     )
     weights = _regress(free, np.logaddexp(0, free @ slopes.T + offsets), targets)
     return Table(system, basis @ centre, basis, slopes, offsets, weights, *_levels(middle))
+
+
+def _axes(middle: Conditional, elsewhere: Conditional) -> Array:
+    """Axes that are independent at two points of the scales are nearly so at the others.
+
+    As an sd falls to 0 its effects must too, and any part of them in another axis would then be
+    many sds. So the sds of the dense unknowns decide, and the other scales only break ties.
+    """
+    system, prior, free = middle.system, middle.system.prior, middle.free.copy()
+    names = [prior.covariances[index].name for index in system.dense_terms]
+    for name in {*names, "ridge"} & prior.places.keys():
+        free[:, prior.places[name][1]] = elsewhere.free[:, prior.places[name][1]]
+    sums = None if system.is_gaussian else middle.sums
+    narrowed = Conditional(system, free[:, len(prior.terms) :], sums)
+    first, second = (
+        middle.covariance_root[0].T @ at.precision_root[0] for at in (narrowed, elsewhere)
+    )
+    turn = np.linalg.eigh(first @ first.T + _TIE_BREAKER * second @ second.T)[1]
+    return np.asarray(middle.covariance_root[0] @ turn)
 
 
 def _hinges(system: System, free: Array) -> tuple[Array, Array]:
