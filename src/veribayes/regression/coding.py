@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import formulaic
@@ -77,7 +78,12 @@ class Coding:
         return replace(coding, spec=spec), values
 
     def columns(self, table: pd.DataFrame) -> list[Array]:
-        return self._materialize(table)[1]
+        bare, rest = self._bare_and_rest
+        size, made = len(self.names), iter(rest._materialize(table)[1] if rest.terms else ())
+        found = [table[bare[at]].to_numpy() if at in bare else next(made) for at in range(size)]
+        for at in bare:
+            _check_column(self.spec.column_names[at], found[at], table)
+        return found
 
     @property
     def names(self) -> list[str]:
@@ -94,10 +100,27 @@ class Coding:
         coded = {factor.expr: state.levels for factor, state in self.spec.factor_contrasts.items()}
         return {f: list(coded[alias]) for f, alias in self.aliases.items() if alias in coded}
 
-    def only(self, term: Term) -> "Coding":
-        spec = self.spec.subset([self.spec.formula[self.terms.index(term)]])
-        aliases = {factor: alias for factor, alias in self.aliases.items() if factor in term.key}
-        return replace(self, terms=(term,), aliases=aliases, spec=spec)
+    def only(self, *terms: Term) -> "Coding":
+        chosen = [self.spec.formula[self.terms.index(term)] for term in terms]
+        used = {factor for term in terms for factor in term.factors}
+        aliases = {factor: alias for factor, alias in self.aliases.items() if factor in used}
+        spec = self.spec.subset(SimpleFormula(chosen, _ordering="none"))
+        return replace(self, terms=terms, aliases=aliases, spec=spec)
+
+    @cached_property
+    def _bare_and_rest(self) -> tuple[dict[int, str], "Coding"]:
+        """The table's columns that go into the design as they are, by position; the other terms.
+
+        formulaic takes ten times as long to hand a column back as it takes to look one up.
+        """
+        bare, rest, levels = {}, [], self.levels
+        for term, positions in self.positions.items():
+            (first, *others) = term.factors or [None]
+            if first and first.is_column and not others and first not in levels and positions:
+                bare[positions[0]] = first.columns[0]
+            else:
+                rest.append(term)
+        return bare, self.only(*rest) if bare else self
 
     def _materialize(self, table: pd.DataFrame) -> tuple[Any, list[Array]]:
         plain = table.reset_index(drop=True)

@@ -110,7 +110,9 @@ class Encoder:
     def encode(self, table: pd.DataFrame) -> list[Array]:
         """The design columns of new rows."""
         table = table[self.variables]
-        for name in self.variables:
+        for name, dtype in zip(self.variables, table.dtypes, strict=True):
+            if dtype == np.float64 and name not in self.levels and name not in self.dates:
+                continue  # as it should be, and a wide table has many
             if name in self.levels:
                 table[name] = _as_levels(table, name, self.levels[name])
                 continue
@@ -166,14 +168,16 @@ def _rowwise(coding: Coding, table: pd.DataFrame, trained: Array) -> bool:
 
 def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
     table = table.copy(deep=False)
-    for name in table.columns:
+    for name, dtype in zip(table.columns, table.dtypes, strict=True):
+        if dtype == np.float64 and name not in categorical:
+            continue
         values = table[name]
         if isinstance(values.dtype, pd.CategoricalDtype):
             table[name] = values.cat.remove_unused_categories()
         elif name in categorical:
             if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
                 table[name] = values.astype("int64")  # level 2, not 2.0
-        elif values.dtype.kind in "biufM" and values.dtype != np.float64:
+        elif values.dtype.kind in "biufM":
             table[name] = as_number(values)
     return table
 

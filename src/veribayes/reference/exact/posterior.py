@@ -90,7 +90,8 @@ class ExactPosterior(Reference):
         return updated
 
     def under(self, prior: Prior) -> "ExactPosterior":
-        solution = Solution(self.solution.reduction, prior)
+        spectrum = self.solution.spectrum.following(self.prior, prior)
+        solution = Solution(self.solution.reduction, prior, spectrum)
         return ExactPosterior(replace(self.regression, prior=prior), solution, self.interval)
 
     def whiten(self, draws: Draws) -> Whitened:

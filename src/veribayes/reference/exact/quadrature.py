@@ -7,6 +7,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from veribayes.arrays import Array
 from veribayes.posterior.mixtures import invert
@@ -18,6 +19,8 @@ _WIDEST_STEP = 0.125
 _SHARPEST_BEND = 0.4  # second difference at a mode: a step of 0.63 sd, good to 1e-12
 _DEPTH = 38.0  # how far below its peak a log density stops mattering
 _POINTS, _SHARES = np.polynomial.legendre.leggauss(6)
+_KNOTS = chebyshev.chebpts1(10)  # enough to follow the log density across a step, to rounding
+_WORTH_A_TABLE = 200_000  # points times directions
 
 
 class IntegratedNoise:
@@ -70,7 +73,24 @@ class IntegratedNoise:
         return np.asarray(np.maximum(likelihood + prior, -1e300))
 
     def _density(self, log_sigma: Array) -> Array:
-        return np.asarray(np.exp(self._log_density(log_sigma) - self._log_mass))
+        many = log_sigma.size * len(self._spectrum.gain) > _WORTH_A_TABLE
+        found = self._interpolated(log_sigma) if many else self._log_density(log_sigma)
+        return np.asarray(np.exp(found - self._log_mass))
+
+    def _interpolated(self, log_sigma: Array) -> Array:
+        """The log density, at a cost for each point that does not grow with the coefficients."""
+        cell = np.maximum(np.searchsorted(self.log_nodes, log_sigma) - 1, 0)
+        across = 2 * (log_sigma - self.log_nodes[cell]) / self.step - 1
+        found = chebyshev.chebval(np.clip(across, -1, 1), self._polynomials[:, cell], tensor=False)
+        outside = np.abs(across) > 1
+        found[outside] = self._log_density(log_sigma[outside])
+        return np.asarray(found)
+
+    @cached_property
+    def _polynomials(self) -> Array:
+        """One for the step that starts at each node."""
+        heights = self._log_density(self.log_nodes + self.step * (_KNOTS[:, None] + 1) / 2)
+        return np.asarray(chebyshev.chebfit(_KNOTS, heights, len(_KNOTS) - 1))
 
     def _weighted(self, power: int) -> Array:
         """Weights for a function that grows as sigma^power.

@@ -21,9 +21,11 @@ class Solution:
     sigma that each has added to it: 0 for the line, 1 / sqrt(weight) for a new observation.
     """
 
-    def __init__(self, reduction: Reduction, prior: Prior) -> None:
+    def __init__(
+        self, reduction: Reduction, prior: Prior, spectrum: Spectrum | None = None
+    ) -> None:
         self.reduction, self.prior = reduction, prior
-        self.spectrum = Spectrum.of(reduction, prior)
+        self.spectrum = spectrum or Spectrum.of(reduction, prior)
         self.noise = noise_posterior(reduction, prior, self.spectrum)
         self._means, self._sds = self.spectrum.conditional(self.noise.nodes)
 

@@ -1,6 +1,6 @@
 """Coordinates in which, given sigma, the coefficients are independent normals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -62,6 +62,19 @@ class Spectrum(Directions):
             - (reduction.count - flats) * np.log(2 * np.pi) / 2
             - np.log(np.abs(np.diag(top))).sum(),
         )
+
+    def following(self, old: Prior, new: Prior) -> "Spectrum | None":
+        """This spectrum under another prior, if that differs only in its width or in sigma's."""
+        before, after = old.coefficients, new.coefficients
+        same = all(np.array_equal(getattr(before, k), getattr(after, k)) for k in ("flat", "mean"))
+        if not same or old.scaled_by_sigma != new.scaled_by_sigma:
+            return None
+        factor = before.root[0, 0] / after.root[0, 0] if len(before.root) else 1.0
+        if not np.allclose(after.root * factor, before.root, rtol=1e-14, atol=0):
+            return None
+        stretch = np.where(self.flat, 1, factor)
+        basis, inverse = self.basis * stretch, self.inverse_basis / stretch[:, None]
+        return replace(self, gain=self.gain * stretch, basis=basis, inverse_basis=inverse)
 
     @property
     def measured(self) -> Array:
