@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema.json
-# Work for a cluster: 24 analyses of up to a million rows, and 10,000 calibration replicates for
-# each of two iris models.
+# Work for a cluster: 24 analyses of up to a million rows; 5,000 sites, fitted one by one and in one
+# model with group effects; and 10,000 calibration replicates for each of two iris models.
 #   snakemake --profile workflow/profiles/slurm --configfile config/examples/cluster.yaml
-title: Normal against Student-t noise, across sample sizes
+title: Normal against Student-t noise, and separate fits against group effects
 
 datasets:
   iris: { builtin: iris }
@@ -22,6 +22,8 @@ datasets:
     simulate: { n: 1000000, coefficients: [1, 0.5, -0.5, 0.2, 0], correlation: 0.7, sigma: 1, nu: 3 }
   light_1e6:
     simulate: { n: 1000000, coefficients: [1, 0.5, -0.5, 0.2, 0], correlation: 0.7, sigma: 1, nu: 30 }
+  sites:
+    simulate: { n: 500000, coefficients: [1, 0.5], sigma: 1, groups: { levels: 5000, sd: [0.6, 0.3], column: site } }
 
 analyses:
   heavy_1e3_full: { data: heavy_1e3, formula: y ~ . }
@@ -48,6 +50,8 @@ analyses:
   light_1e6_full: { data: light_1e6, formula: y ~ . }
   light_1e6_small: { data: light_1e6, formula: y ~ x1 + x2 }
   light_1e6_robust: { data: light_1e6, formula: y ~ ., likelihood: { family: student_t } }
+  each_site: { data: sites, formula: y ~ x, by: [site], shards: 25 }
+  all_sites: { data: sites, formula: y ~ x + (x | site) }
   iris_normal: { data: iris, formula: sepal_width ~ sepal_length * species }
   iris_robust: { data: iris, formula: sepal_width ~ sepal_length * species, likelihood: { family: student_t } }
 
