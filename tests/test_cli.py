@@ -28,6 +28,8 @@ def test_from_a_spreadsheet_to_a_report_and_a_project_that_reruns(tmp_path):
     done, project = veribayes(tmp_path, *arguments), tmp_path / "my 結果"
     assert done.returncode == 0, done.stderr
     assert "main: pass" in done.stdout
+    assert done.stdout.startswith(f"Estimates for {FORMULA}")
+    assert done.stdout.count("Estimates") == 1
     assert done.stdout.endswith(f"Report: {project / 'results/report.html'}\n")
     exact = pd.read_csv(project / "results/analyses/main/exact.csv", index_col=0)
     pd.testing.assert_frame_equal(exact, vb.Model(FORMULA, IRIS).exact().summary())
@@ -44,6 +46,7 @@ def test_from_a_spreadsheet_to_a_report_and_a_project_that_reruns(tmp_path):
     assert "Did you mean 'seed'" in failed.stderr
 
 
+@pytest.mark.slow
 def test_a_data_error_is_brief_and_a_flag_answers_it(tmp_path):
     (tmp_path / "gaps.csv").write_bytes("größe,x\n1,1\n,2\n3,3\n4,5\n6,6\n".encode("latin-1"))
     arguments = ["fit", "gaps.csv", "größe ~ x", "--out", "out", "--exact-only"]
@@ -81,6 +84,7 @@ def test_init_writes_a_project_and_never_overwrites_it(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_package_works_outside_the_checkout(tmp_path, source):
     def call(*command):
         subprocess.run(command, check=True, cwd=tmp_path)

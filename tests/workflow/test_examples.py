@@ -117,6 +117,7 @@ def test_a_second_run_does_nothing_and_figures_are_redrawn_without_refitting(exa
     assert copy.contents("figures") == examples.contents("figures/three_flowers")
 
 
+@pytest.mark.slow
 def test_snakemakes_own_report(examples, tmp_path):
     copy = Project(shutil.copytree(examples.folder, tmp_path / "copy"))
     copy.run("--report", "snakemake.html")
@@ -126,5 +127,6 @@ def test_snakemakes_own_report(examples, tmp_path):
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "config" / "examples").glob("*.yaml")))
+@pytest.mark.slow
 def test_the_further_examples_plan(example, tmp_path):
     assert "report" in Project(tmp_path, config.read_config(example)).due()

@@ -20,6 +20,7 @@ RESULTS = ("analyses", "comparisons", "studies")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_run_keeps_its_work_and_finishes_alike(small, tmp_path, stop):
     project = small_project(tmp_path)
     running = project.start(cores=1, start_new_session=True, preexec_fn=heed_interrupts)
@@ -37,6 +38,7 @@ def test_an_interrupted_run_keeps_its_work_and_finishes_alike(small, tmp_path, s
     assert project.contents(*RESULTS) == small.contents(*RESULTS)
 
 
+@pytest.mark.slow
 def test_a_write_that_the_disk_refuses(small, tmp_path):
     def limit():  # the draws are the only file above this size
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -48,6 +50,7 @@ def test_a_write_that_the_disk_refuses(small, tmp_path):
     assert project.contents("analyses").items() < small.contents("analyses").items()
 
 
+@pytest.mark.slow
 def test_an_edit_during_the_run_reaches_no_job(small, tmp_path):
     project, target = small_project(tmp_path), "results/analyses/a/exact.csv"
     running = project.start(target)
@@ -102,6 +105,7 @@ def test_a_config_error_stops_the_parse_without_a_traceback(tmp_path):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_a_download(tmp_path):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=IRIS.parent)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
@@ -118,6 +122,7 @@ def test_a_download(tmp_path):
     assert not any(b"secret" in content for content in project.contents(".").values())
 
 
+@pytest.mark.slow
 def test_eight_fits_start_at_once_on_an_empty_cache_without_a_writable_home(tmp_path):
     # Permissions do not bind root, but nobody can write below a file.
     (tmp_path / "home").touch()

@@ -16,6 +16,7 @@ from veribayes.pipeline.sharing import share_out
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked only on Linux")
 
 
+@pytest.mark.slow
 def test_without_a_server_and_on_one_core_the_results_are_the_same(tmp_path):
     analysis = {"data": "iris", "formula": "petal_width ~ species", "figures": ["trace", "fit"]}
     config = {"datasets": {"iris": {"builtin": "iris"}}, "analyses": {"a": analysis}}
@@ -29,6 +30,7 @@ def test_without_a_server_and_on_one_core_the_results_are_the_same(tmp_path):
 
 
 @pytest.mark.parametrize("victim", ["fork", "command"])
+@pytest.mark.slow
 def test_a_job_and_its_command_end_together(small, tmp_path, victim):
     project = small_project(tmp_path)
     project.config["analyses"]["a"]["sampler"] = {"tune": 900_000, "parameterization": "plain"}

@@ -16,6 +16,8 @@ from veribayes.config.project import read_config
 from veribayes.pipeline import resources
 from veribayes.storage import layout
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(once):

@@ -34,6 +34,7 @@ def project(once, tmp_path):
     return Project(shutil.copytree(finished.folder, tmp_path / "copy"), finished.config)
 
 
+@pytest.mark.slow
 def test_two_failed_runs_lose_nothing_and_success_tidies_up(project):
     before, report = project.contents(*KEPT), (project.results / "report.html").read_bytes()
     data = project.folder / "mine.csv"
@@ -68,6 +69,7 @@ def test_a_users_file_in_a_new_project_stops_the_run(tmp_path, path):
     assert (project.results / path).read_text() == "precious"
 
 
+@pytest.mark.slow
 def test_a_missing_output_comes_back_beside_a_users_file(project):
     before = project.contents(*KEPT)
     drawing = project.results / "figures/model/comparison.svg"
@@ -87,6 +89,7 @@ def test_a_truncated_result_is_named_with_the_remedy(project):
     assert "run again" in output
 
 
+@pytest.mark.slow
 def test_a_profile_cannot_hide_an_edit(project):
     (project.folder / "profile").mkdir()
     (project.folder / "profile/config.yaml").write_text("rerun-triggers: mtime\n")
@@ -101,6 +104,7 @@ def test_bad_input_is_not_tried_again(project):
     assert "Trying to restart" not in project.run("--retries", "2", succeeds=False)
 
 
+@pytest.mark.slow
 def test_a_killed_job_is_tried_again_and_its_end_is_explained(project, tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/sitecustomize.py").write_text(
@@ -113,6 +117,7 @@ def test_a_killed_job_is_tried_again_and_its_end_is_explained(project, tmp_path)
     assert "Error in report: The job was stopped from outside" in output
 
 
+@pytest.mark.slow
 def test_fit_after_a_kill_says_what_to_do(tmp_path):
     quick_project(tmp_path)
     program = [sys.executable, "-m", "veribayes"]

@@ -38,6 +38,7 @@ def test_the_factorial_example_finds_what_was_simulated(factorial):
     assert page.count("<section") == 3  # two entries and the provenance
 
 
+@pytest.mark.slow
 def test_changing_a_question_refits_nothing_even_after_a_slip(factorial, tmp_path):
     project = factorial_project(shutil.copytree(factorial.folder, tmp_path / "copy"))
     growth = project.config["analyses"]["growth"]
@@ -69,6 +70,7 @@ def test_changing_a_question_refits_nothing_even_after_a_slip(factorial, tmp_pat
         ({"average": True, "prior": PRIOR}, "average: Model averaging needs"),
     ],
 )
+@pytest.mark.slow
 def test_a_slip_stops_the_run_before_any_fit_however_many_cores(tmp_path, keys, message):
     plain = {"formula": "height ~ feed + waterings"}
     project = seedlings(tmp_path, {"good": plain, "bad": plain | keys})
@@ -77,6 +79,7 @@ def test_a_slip_stops_the_run_before_any_fit_however_many_cores(tmp_path, keys, 
     assert project.contents("analyses/bad") == {}
 
 
+@pytest.mark.slow
 def test_models_that_drop_different_rows_are_not_fitted_and_the_rest_can_go_on(tmp_path):
     table = pd.read_csv(SEEDLINGS)
     table.assign(leaves=table["leaves"].mask(table.index < 3)).to_csv(tmp_path / "gaps.csv")
@@ -116,6 +119,7 @@ def test_means_come_unasked_and_predictions_keep_their_rows_own_columns(tmp_path
     assert own.to_csv(index=False) == new.replace("mean", "mean (column)")
 
 
+@pytest.mark.slow
 def test_student_t_with_a_reference_and_without_one(tmp_path):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(300, 61))).add_prefix("x")

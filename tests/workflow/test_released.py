@@ -30,6 +30,7 @@ def test_its_config_and_draws_open(name):
     assert_allclose(predicted["mean"], expected, rtol=1e-9)
 
 
+@pytest.mark.slow
 def test_it_reruns_over_its_own_files_and_spares_the_users(tmp_path):
     project = Project(shutil.copytree(STORED.folder, tmp_path / "copy"))
     drawing = project.results / "figures/ranking/comparison.svg"

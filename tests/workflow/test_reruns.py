@@ -87,12 +87,14 @@ def test_a_changed_cell_with_an_older_modification_time(project):
         ("report/templates/report.css", END),
     ],
 )
+@pytest.mark.slow
 def test_code_edits(project, package, file, due):
     with (package / file).open("a") as source:
         source.write("\n")
     assert project.due() == due
 
 
+@pytest.mark.slow
 def test_a_pymc_upgrade(project, package):
     (package.parent / "pymc-99.0.dist-info").mkdir()
     (package.parent / "pymc-99.0.dist-info" / "METADATA").write_text("Name: pymc\nVersion: 99.0\n")
@@ -119,6 +121,7 @@ def test_losing_snakemakes_records_leaves_nothing_stale(project):
     assert project.due() >= FITS | {"posterior/a", "posterior/b"}
 
 
+@pytest.mark.slow
 def test_a_removed_analysis_leaves_the_report(project):
     del project.config["analyses"]["c"], project.config["studies"]
     project.save()
@@ -127,6 +130,7 @@ def test_a_removed_analysis_leaves_the_report(project):
     assert "petal_width" not in (project.results / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_cores_or_on_other_analyses(small, tmp_path):
     other = small_project(tmp_path)
     added = {"data": "iris", "formula": "petal_width ~ 1", "prior": PRIOR, "figures": []}
@@ -138,6 +142,7 @@ def test_results_do_not_depend_on_cores_or_on_other_analyses(small, tmp_path):
     assert [name for name in theirs if ours[name] != theirs[name] and "_project" not in name] == []
 
 
+@pytest.mark.slow
 def test_planning_many_analyses_imports_neither_pymc_nor_matplotlib(tmp_path):
     analyses = {f"a{index}": {"data": "iris", "formula": "petal_width ~ 1"} for index in range(200)}
     project = Project(tmp_path, {"datasets": {"iris": {"builtin": "iris"}}, "analyses": analyses})

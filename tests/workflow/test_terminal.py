@@ -73,6 +73,7 @@ def test_a_dry_run_says_what_is_due_and_why(project):
     assert not any("'c'" in line or line.startswith("Report:") for line in lines)
 
 
+@pytest.mark.slow
 def test_the_full_output_is_one_flag_away_and_quiet_hides_no_error(project):
     assert "localrule verdict:" in project.run("--verbose", "--forcerun", "verdict")
     assert "pass" not in project.run("--quiet", "all", "--forcerun", "verdict")
@@ -97,12 +98,14 @@ def test_a_failed_check_is_in_the_tally_and_has_the_last_word(awkward):
 
 
 @pytest.mark.parametrize("noise", [[], ["--robust"]])
+@pytest.mark.slow
 def test_estimates_come_before_the_compiler_which_ctrl_c_stops(tmp_path, noise):
     cache = tmp_path / "cache"
     running = start([*FIT, *noise], tmp_path, VERIBAYES_CACHE=str(cache))
     said = read_until(running, "σ")
     assert not list(cache.glob("compiled/density*"))
     assert "coef[" not in said
+    assert ("Reading 'data'" in said) == bool(noise)  # an exact model waits for no job
     likelihood = {"family": "student_t"} if noise else None
     expected = vb.Model(FORMULA, IRIS, likelihood=likelihood).reference().summary()
     mean = float(re.search(r"^petal_length +(\S+)", said, re.M)[1])
@@ -117,6 +120,7 @@ def test_ctrl_c_while_the_command_loads(tmp_path):
     interrupt(running, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_long_fit_shows_its_progress_and_stops_on_ctrl_c(small, tmp_path):
     project = small_project(tmp_path)
     project.config["analyses"]["a"]["sampler"] = {"tune": 900_000, "parameterization": "plain"}
@@ -128,6 +132,7 @@ def test_a_long_fit_shows_its_progress_and_stops_on_ctrl_c(small, tmp_path):
     assert not (project.results / "analyses/a/posterior.nc").exists()
 
 
+@pytest.mark.slow
 def test_on_a_terminal_the_status_line_is_wiped_and_early_estimates_change_no_draw(tmp_path):
     ours, theirs = pty.openpty()
     running, said = start([*FIT, "--robust"], tmp_path, output=theirs), b""
