@@ -125,8 +125,7 @@ class ScaleSolver(ABC):
         """Normal scores, the scales' quantiles at them, and the correlation of their scores."""
         main, scores = self._modes[0].overall, np.linspace(-3, 3, 49)
         if self._others and not self._is_costly:
-            fine = self.seconds < 1e-4 and self.system.is_gaussian
-            return shape_of(self._target, Proposal(self._modes), self.rough_points, fine)
+            return shape_of(self._target, Proposal(self._modes), self.rough_points, self.seconds)
         sds = np.linalg.norm(main.root, axis=1)  # a costly model has many rows, and is near normal
         correlation = main.root @ main.root.T / np.outer(sds, sds)
         return scores, main.centre[:, None] + np.outer(sds, scores), correlation

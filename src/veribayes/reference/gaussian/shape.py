@@ -9,27 +9,32 @@ from veribayes.reference.curvature import LogDensity
 from veribayes.reference.importance import adapt, smooth_quantiles, weigh
 from veribayes.reference.proposal import Basin, Component, Proposal
 
-_FINE_POINTS = 4096
+_FINE_POINTS, _FINE_SECONDS, _CHEAP = 4096, 0.5, 1e-4
+_SKEWED = 0.4  # the log of the ratio between the two tails' lengths
 _GRID = np.linspace(-3.75, 3.75, 61)
 _BANDWIDTH = 0.35  # in normal scores
 _USEFUL_SHARE = 0.1
 
 
 def shape_of(
-    target: LogDensity, start: Proposal, count: int, fine: bool
+    target: LogDensity, start: Proposal, count: int, seconds: float
 ) -> tuple[Array, Array, Array]:
     """Normal scores, each scale's quantiles at them, and the correlation of the scales' scores.
 
     A long tail often ends at the prior's wall, where NUTS diverges unless its steps shorten. A
-    cubic misses that bend, so a `fine` shape follows points that are spread wider on purpose.
+    cubic misses that bend, so further points are spread wider on purpose: if the `seconds` that
+    each takes are few, or if a scale is skewed.
     """
     rough = scores, quantiles, correlation = smooth_quantiles(adapt(target, start, count)[1])
-    if not fine:
+    low, middle, high = np.array([np.interp([-2, 0, 2], scores, one) for one in quantiles]).T
+    is_skewed = (np.abs(np.log((high - middle) / (middle - low))) > _SKEWED).any()
+    if seconds > _CHEAP and not is_skewed:
         return rough
+    count = int(np.clip(_FINE_SECONDS / seconds, _FINE_POINTS / 4, _FINE_POINTS))
     size = len(correlation)
     wide = Component(np.zeros(size), np.linalg.cholesky(correlation) * (1 + size**-0.5))
     proposal = Proposal((Basin(wide, chart=NormalScores(scores, quantiles)),))
-    points = weigh(target, proposal, np.random.default_rng(0).random((_FINE_POINTS, size + 2)))
+    points = weigh(target, proposal, np.random.default_rng(0).random((count, size + 2)))
     if points.useful_share < _USEFUL_SHARE:
         return rough
     ranks = Empirical(points.free.T, points.weights).normal_scores(points.free)

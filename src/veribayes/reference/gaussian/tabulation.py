@@ -14,7 +14,6 @@ from veribayes.regression.system import System
 
 _STRETCH = 1.4  # the table reaches further than the posterior does
 _FEW_SCALES = 6
-_TIE_BREAKER = 1e-8
 
 
 type Batches = Callable[[Array], Iterator[tuple[slice, Conditional]]]
@@ -55,19 +54,17 @@ def _axes(middle: Conditional, elsewhere: Conditional) -> Array:
     """Axes that are independent at two points of the scales are nearly so at the others.
 
     As an sd falls to 0 its effects must too, and any part of them in another axis would then be
-    many sds. So the sds of the dense unknowns decide, and the other scales only break ties.
+    many sds. So an axis moves the effects of one term at most, and the coefficients follow them.
     """
-    system, prior, free = middle.system, middle.system.prior, middle.free.copy()
-    names = [prior.covariances[index].name for index in system.dense_terms]
-    for name in {*names, "ridge"} & prior.places.keys():
-        free[:, prior.places[name][1]] = elsewhere.free[:, prior.places[name][1]]
-    sums = None if system.is_gaussian else middle.sums
-    narrowed = Conditional(system, free[:, len(prior.terms) :], sums)
-    first, second = (
-        middle.covariance_root[0].T @ at.precision_root[0] for at in (narrowed, elsewhere)
-    )
-    turn = np.linalg.eigh(first @ first.T + _TIE_BREAKER * second @ second.T)[1]
-    return np.asarray(middle.covariance_root[0] @ turn)
+    system, root = middle.system, middle.precision_root[0]
+    first, spaces, axes = system.first_coefficient, np.eye(system.size), []
+    spaces[first:, :first] = -np.linalg.lstsq(root[first:].T, root[:first].T)[0]
+    for place in [*system.dense_terms.values(), slice(first, None)]:
+        space = spaces[:, place]
+        whitened = space @ np.linalg.inv(np.linalg.qr(root.T @ space, mode="r"))
+        turned = elsewhere.precision_root[0].T @ whitened
+        axes.append(whitened @ np.linalg.eigh(turned.T @ turned)[1])
+    return np.hstack(axes)
 
 
 def _hinges(system: System, free: Array) -> tuple[Array, Array]:
