@@ -1,11 +1,10 @@
 """Bayesian regression that checks itself."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from veribayes.errors import InputError, ModelWarning
-
+TYPE_CHECKING = False  # each job's command starts here, and `typing` would be a fifth of its time
 if TYPE_CHECKING:
+    from veribayes.errors import InputError, ModelWarning
     from veribayes.model import Model, compare
     from veribayes.tables.read import read_table
 
@@ -13,13 +12,15 @@ __all__ = ["InputError", "Model", "ModelWarning", "compare", "read_table"]
 
 # Loaded on first use, so that parsing a Snakefile does not import pandas.
 _HOMES = {
+    "InputError": "veribayes.errors",
+    "ModelWarning": "veribayes.errors",
     "Model": "veribayes.model",
     "compare": "veribayes.model",
     "read_table": "veribayes.tables.read",
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'veribayes' has no attribute '{name}'")
     return getattr(import_module(_HOMES[name]), name)

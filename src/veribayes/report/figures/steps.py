@@ -20,6 +20,7 @@ from veribayes.report.figures.style import (
     TRUTH,
     Drawing,
     Style,
+    image_of,
     numbers,
     settle,
     showing,
@@ -73,9 +74,7 @@ def animate(results: Results, style: Style, path: Path) -> None:
         figure.set(layout_engine="none", figheight=height)
         for axes, place in zip(figure.axes, places, strict=True):
             axes.set_position(place)
-        figure.canvas.draw()
-        pixels = np.asarray(figure.canvas.buffer_rgba())  # type: ignore[attr-defined]
-        images.insert(0, Image.fromarray(pixels).convert("RGB"))
+        images.insert(0, image_of(figure))
     waits = [_FRAME_MS] * (len(images) - 1) + [_LAST_FRAME_MS]
     with store.atomically(path) as temporary:
         images[0].save(temporary, "gif", append_images=images[1:], duration=waits, loop=0)
