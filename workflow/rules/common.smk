@@ -51,6 +51,7 @@ onstart:
     if not workflow.touch:
         keeper.prepare()
         narrator.begin()
+        scheduler.read_inputs_once()
         if scheduler.on_cluster:
             fork_launch.stop()
         else:

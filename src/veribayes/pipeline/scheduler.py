@@ -165,6 +165,20 @@ class Scheduler:
         """It is meant for a cluster's queue, and its timer holds up the exit for a second."""
         self._workflow.scheduler.job_rate_limiter = None
 
+    def read_inputs_once(self) -> None:
+        """After a job, Snakemake would checksum all its inputs again for each of its outputs."""
+        persistence, files = self._workflow.persistence, self._workflow.iocache
+        finished = persistence.finished
+
+        async def finish(job: Any) -> None:
+            files.active = True
+            try:
+                await finished(job)
+            finally:
+                files.deactivate()
+
+        persistence.finished = finish
+
     def retry_unless(self, hopeless: Callable[[Job], bool]) -> None:
         scheduler = self._workflow.scheduler
         handle_error = scheduler._handle_error
