@@ -143,3 +143,11 @@ def test_chains_have_colours_that_differ_in_hue(examples):
 def test_a_pdf_embeds_its_font_once(examples):
     pdf = (examples.results / "figures/versicolor/sensitivity.pdf").read_bytes()
     assert pdf.count(b"/FontFile2") == 1  # its labels have Greek letters, and "ffi"
+
+
+def test_a_calibration_names_levels_as_the_tables_do(small):
+    figure, _ = drawn(small, "sbc", "calibration", labels={"species": "Kind"})
+    assert [axes.get_title() for axes in figure.axes[1:3]] == [
+        "Kind: versicolor",
+        "Kind: virginica",
+    ]

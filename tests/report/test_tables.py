@@ -73,7 +73,9 @@ def test_csv_keeps_full_precision(examples):
 
 
 def test_the_overview_has_every_parameter(awkward):
-    assert len(awkward.table("tables/_project/overview.csv").loc["wide"]) == 61
+    rows = awkward.table("tables/_project/overview.csv").loc["wide"]
+    assert len(rows) == 61
+    assert list(rows["mean"]) == list(awkward.table("analyses/wide/exact.csv")["mean"])
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,23 @@
 """What the whole report holds, whether it becomes a page, a Word file or text."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from veribayes.config.project import Project
 from veribayes.errors import listing
-from veribayes.report.formats import Table
+from veribayes.report.formats import Table, words
 from veribayes.report.methods import methods
 from veribayes.report.sections import Section, side_by_side
 from veribayes.report.tables import estimate_cells
 from veribayes.report.tally import totals
 from veribayes.storage import layout
 
+_FIGURES = ["mean", "lower", "upper"]
 _ALERTS = {
     "fail": ("The check failed for {}.", "Do not rely on those MCMC draws."),
     "warn": ("The check has doubts about {}.", "Read its message before you use those draws."),
@@ -75,16 +79,20 @@ class Document:
         overview = [
             (one.name, one.verdict, len(one.warnings), *estimate)
             for one in self.judged
-            for estimate in _estimates(one) or [("", "", "")]
+            for estimate in _estimates(one) or [("", "", "", *[math.nan] * len(_FIGURES))]
         ]
         datasets = [
             (name, record["source"], record["rows"], record["sha256"])
             for name, record in self.provenance["datasets"].items()
         ]
-        headings = ["Name", "Verdict", "Warnings", "Parameter", "Mean", "Interval"]
+        keys, texts = ["Name", "Verdict", "Warnings", "Parameter"], ["Mean", "Interval"]
+        cells = pd.DataFrame(overview, columns=[*keys, *texts, *_FIGURES])
+        columns = [words(name, cells[name]) for name in [*keys, *texts]]
         seeds, versions = (list(self.provenance[key].items()) for key in ("seeds", "versions"))
         return {
-            "overview": Table.of_words("Every estimate of every single fit.", headings, overview),
+            "overview": Table(
+                "Every estimate of every single fit.", columns, cells[keys + _FIGURES]
+            ),
             "datasets": Table.of_words("Data.", ["Dataset", "Source", "Rows", "SHA-256"], datasets),
             "seeds": Table.of_words("Seeds.", ["For", "Seed"], seeds),
             "versions": Table.of_words("Software.", ["Package", "Version"], versions),
@@ -96,10 +104,12 @@ class Document:
         return methods(section.results, section.names, analysis, self.provenance)
 
 
-def _estimates(section: Section) -> list[tuple[str, str, str]]:
-    """Each parameter's name, mean and interval, from the most precise source."""
+def _estimates(section: Section) -> list[tuple[object, ...]]:
+    """Each parameter's name, and its mean and interval both as text and in full."""
     if section.kind != "analysis":
         return []
     summary = section.results.best_summary
     names, cells = section.names.parameters(summary.index), estimate_cells(summary)
-    return list(zip(names, cells["mean"], cells["interval"], strict=True))
+    return list(
+        zip(names, cells["mean"], cells["interval"], *summary[_FIGURES].to_numpy().T, strict=True)
+    )

@@ -1,7 +1,7 @@
 """What a reader sees in place of a column's or a parameter's name: the user's own labels."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -9,8 +9,22 @@ from typing import Any
 from veribayes.errors import listing
 from veribayes.storage.results import Results
 
+type Part = tuple[str, str | None]
+"""A column, and its level if it has one."""
+
 _MOST_LEVELS = 40
 _BEFORE_A_PARAMETER = ["median of", "interval of", "that of", "settled on", "draws of"]
+
+
+def slope_title(parts: Sequence[Part], labels: Mapping[str, str]) -> str:
+    """Such as "Slope on Age", or "Arm: drug" for a difference between levels."""
+    return "Slope on " * all(level is None for _, level in parts) + _joined(parts, labels)
+
+
+def _joined(parts: Sequence[Part], labels: Mapping[str, str]) -> str:
+    return " × ".join(
+        labels.get(name, name) + ("" if level is None else f": {level}") for name, level in parts
+    )
 
 
 class Names:
@@ -27,9 +41,7 @@ class Names:
     def term(self, design_column: str) -> str:
         """Such as "Supplement: VC × Dose: 2", for `supp[T.VC]:C(dose)[T.2]`."""
         parts = self._wording["parts"].get(design_column, [(design_column, None)])
-        return " × ".join(
-            self.column(name) + ("" if level is None else f": {level}") for name, level in parts
-        )
+        return _joined(parts, self._labels)
 
     def parameter(self, label: str, otherwise: str = "") -> str:
         return self._parameters.get(label, otherwise or label)
@@ -39,8 +51,8 @@ class Names:
         name, parameter = self.parameter(label), self._results.parameters[label]
         if parameter.role != "slope" or label in self._labels:
             return name
-        parts = self._wording["parts"].get(parameter.entry or "", [])
-        return name if any(level is not None for _, level in parts) else f"Slope on {name}"
+        parts = self._wording["parts"].get(parameter.entry or "", [(name, None)])
+        return slope_title(parts, self._labels)
 
     def parameters(self, labels: Iterable[str]) -> list[str]:
         return list(map(self.parameter, labels))

@@ -53,7 +53,8 @@ def _calibration(axes: Axes, view: View, name: str, model: View) -> str:
     if len(fitted) > 1:
         axes.fill_between(fitted, *view["band"], color=colour, **_BAND)
     else:
-        axes.plot([*fitted] * 2, np.ravel(view["band"]), color=colour, **_BAND | {"linewidth": 6})
+        (bar,) = axes.plot([*fitted] * 2, np.ravel(view["band"]), color=colour, **_BAND)
+        bar.set_linewidth(6)
     axes.plot(fitted, view["observed"], color=DATA, marker="o" * (len(fitted) < 15), label="Data")
     axes.axline((fitted[0], fitted[0]), slope=1, **GUIDE_LINE)
     axes.set(xlabel="Fitted chance", ylabel="Share of successes")

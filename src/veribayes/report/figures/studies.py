@@ -16,6 +16,7 @@ from veribayes.report.figures.style import (
     numbers,
     showing,
 )
+from veribayes.report.names import slope_title
 from veribayes.storage.results import Results
 
 MOST_SIZES, MOST_QUANTITIES = 4, 12
@@ -120,13 +121,12 @@ def sweep(results: Results, style: Style) -> Drawing:
 
 def calibration(results: Results, style: Style) -> Drawing:
     summary = results.table("summary.csv").set_index("quantity")
-    titles = results.record("check.json")["names"]
+    record, labels = results.record("check.json"), style.settings.labels
+    slopes = {key: slope_title(parts, labels) for key, parts in record["parts"].items() if parts}
+    titles = record["names"] | slopes
     worst = summary["largest_gap"].nlargest(MOST_QUANTITIES).index
     names = [name for name in summary.index if name in worst]
-    curves = {
-        key: np.pad(numbers(values), 1)
-        for key, values in results.record("check.json")["curves"].items()
-    }
+    curves = {key: np.pad(numbers(values), 1) for key, values in record["curves"].items()}
     curves["point"][-1] = 1
     rows, columns = grid_shape(len(names), style.columns(4))
     figure = style.figure(0.25 + 0.5 * rows)
@@ -150,7 +150,7 @@ def calibration(results: Results, style: Style) -> Drawing:
             label="Ranks" if inside else "Ranks that leave the band",
         )
         panel.set(
-            title=style.label(style.settings.labels.get(name, titles[name]), 80 / columns),
+            title=style.label(labels.get(name, titles[name]), 80 / columns),
             xticks=[0, 0.5, 1],
         )
     for panel in axes[::columns]:
