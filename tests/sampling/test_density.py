@@ -1,5 +1,7 @@
 """The model that is sampled is the textbook model in other coordinates."""
 
+from dataclasses import replace
+
 import numpy as np
 import oracle
 import pytest
@@ -13,8 +15,11 @@ from veribayes.reference.solvers import solver_for
 from veribayes.regression import system
 from veribayes.regression.effects import places_of
 from veribayes.regression.trees import variables
+from veribayes.sampling.density import density_function
 from veribayes.sampling.graph import build
 from veribayes.sampling.nuts import problem_for
+from veribayes.sampling.overlay import _call
+from veribayes.sampling.packing import pack
 
 DERIVED = {"sd", "cor", "effect"}
 MIXED = {"x0": FLAT, "x1": normal(0.5, -0.2)}
@@ -58,12 +63,12 @@ def textbook_point(model, draws):
     return point | {"effect": draws.effects}
 
 
-def assert_same_up_to_a_constant(model, random):
+def assert_same_up_to_a_constant(model, random, given=None):
     plain = remove_value_transforms(model.to_pymc())
     names, derived = [one.name for one in plain.value_vars], set(plain.named_vars) & DERIVED
     outputs = [plain.logp(), *plain.replace_rvs_by_values([plain[name] for name in derived])]
     textbook = plain.compile_fn(outputs, inputs=plain.value_vars, mode="FAST_COMPILE")
-    for guide in (solver_for(model.regression, model.interval).guide, None):
+    for guide in (given or solver_for(model.regression, model.interval).guide, None):
         problem, gaps = problem_for(model.regression, guide), []
         sampled = build(problem.structure, problem.numbers).compile_logp(mode="FAST_COMPILE")
         steps = 1e-5 * np.eye(problem.size)
@@ -97,6 +102,55 @@ def test_so_it_is_with_effects_and_a_shape_to_the_noise(seed, case, monkeypatch)
     table = table.assign(t=np.arange(24) * 3 // 2, knot=random.integers(4, size=24))
     model = vb.Model(f"y ~ x0 + {terms}", table, priors, likelihood, weights="w")
     assert_same_up_to_a_constant(model, random)
+
+
+LINKED = [
+    ("x1", {"family": "bernoulli"}),
+    ("(1 | g)", {"family": "binomial", "trials": "n"}),
+    ("offset(x1)", {"family": "binomial", "trials": "n", "link": "probit"}),
+    ("(x0 | g) + offset(x1)", {"family": "poisson"}),
+    ("x1", {"family": "negative_binomial"}),
+]
+
+
+def linked_model(terms, likelihood):
+    """A third of its rows repeat others."""
+    table = random_table(0, 18)[1].assign(
+        g=list("abc") * 6, n=[1, 4] * 9, y=[0, 1, 1] * 3 + [1, 0, 0] * 3
+    )
+    return vb.Model(f"y ~ x0 + {terms}", table.iloc[np.r_[:18, :9]], likelihood=likelihood)
+
+
+@pytest.mark.parametrize(("terms", "likelihood"), LINKED)
+def test_so_it_is_with_a_link(terms, likelihood):
+    assert_same_up_to_a_constant(linked_model(terms, likelihood), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("case", [LINKED[0], LINKED[4], ("x1", {})])
+def test_the_compiled_kernels_give_the_graphs_density_and_gradient(case):
+    model = linked_model(*case)
+    problem = problem_for(model.regression, solver_for(model.regression, model.interval).guide)
+    graph = build(problem.structure, problem.numbers).compile_logp(mode="FAST_COMPILE")
+    positions = np.random.default_rng(0).normal(size=(3, problem.size)) * np.c_[[0.3, 1, 4]]
+    if case == LINKED[0]:
+        positions[-1] *= 30  # chances that round to 0 and 1
+    found = _call(density_function(problem), positions, pack(problem.numbers.values()))
+    for position, value, gradient in zip(positions, *found, strict=True):
+        assert_allclose(value, graph({"position": position}), rtol=1e-12)
+        ahead, behind = (
+            [graph({"position": one}) for one in position + step * np.eye(problem.size)]
+            for step in (1e-5, -1e-5)
+        )
+        assert_allclose(gradient, np.subtract(ahead, behind) / 2e-5, rtol=1e-5, atol=1e-6)
+
+
+def test_a_wrong_guide_leaves_the_density_right():
+    model = vb.Model(*random_table(0, 12, 4), prior(normal(2, 1), PROPER_SIGMAS[0]))
+    solver, random = solver_for(model.regression, model.interval), np.random.default_rng(0)
+    assert len(problem_for(model.regression, solver.guide).numbers["entries"]) == 5
+    spectrum = solver.guide.directions
+    skewed = replace(spectrum, basis=spectrum.basis @ (np.eye(5) + random.normal(0, 0.1, (5, 5))))
+    assert_same_up_to_a_constant(model, random, replace(solver.guide, directions=skewed))
 
 
 @pytest.mark.parametrize("sigma", PROPER_SIGMAS)

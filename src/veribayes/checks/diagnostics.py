@@ -70,6 +70,6 @@ def diagnose(
     if divergences:
         doubts.append(
             f"{divergences:,} of {total:,} draws diverged, so the sampler may have missed part of "
-            "the posterior. Raise `target_accept`, or use `parameterization: fast`."
+            "the posterior. Raise `target_accept`, and avoid `parameterization: plain`."
         )
     return failures, doubts

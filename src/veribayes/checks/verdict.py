@@ -23,7 +23,7 @@ from veribayes.reference.base import NoReference, Reference
 type Verdict = Literal["pass", "unverified", "warn", "fail"]
 
 _NAMES = {"exact": "the exact posterior", "reference": "the reference posterior"}
-_RETRY = "Use `parameterization: fast`, or raise `tune`, `draws` and `target_accept`."
+_RETRY = "Raise `tune`, `draws` and `target_accept`, and avoid `parameterization: plain`."
 _UNVERIFIED = (
     "The draws are held to no reference, so only R-hat, effective sample sizes and divergences "
     "speak for them."

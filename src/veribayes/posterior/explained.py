@@ -90,6 +90,9 @@ def _row_by_row(regression: Regression, draws: Draws) -> Array:
         if family.link:
             fit = _centred(family.link.inverse(line), weights)
             noise = (weights * family.variance(line, part, np.ones(1))).mean(axis=0)
+            if family.outcome == "count":  # which may vary far more than their family allows
+                misses = regression.observed(sample)[0] - family.mean(line, weights)
+                noise = (_centred(misses, weights) ** 2).sum(axis=0)
         else:
             fit = _centred(line - lines.offset[:, None], weights)
             noise = _noise(regression, part, sample, line)

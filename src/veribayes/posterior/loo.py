@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from veribayes.arrays import Array
 from veribayes.errors import InputError
@@ -17,6 +17,8 @@ from veribayes.regression.response import response_transform
 UNRELIABLE_K = 0.7
 """Importance weights with a larger Pareto k are too uneven to be trusted."""
 _FEWEST_DRAWS = 100
+_MANY_ROWS = 2000
+_EVEN = 1.0  # the range of a row's log weights
 _CELLS_AT_ONCE = 500_000
 
 
@@ -75,7 +77,7 @@ def by_importance_sampling(regression: Regression, draws: Draws, positions: Arra
     log_shares = np.log(draws.shares)
     for rows in blocks(len(pointwise), max(_CELLS_AT_ONCE // len(draws), 1)):
         log_likelihood = regression.pointwise_log_likelihood(draws, positions[rows])
-        pointwise[rows], pareto_k[rows] = smoothed(log_likelihood, log_shares)
+        pointwise[rows], pareto_k[rows] = smoothed(log_likelihood, log_shares, len(positions))
     return LeaveOneOut(pointwise, pareto_k)
 
 
@@ -96,9 +98,21 @@ def require_enough(draws: Draws) -> None:
         )
 
 
-def smoothed(log_likelihood: Array, log_shares: Array) -> tuple[Array, Array]:
-    """From (row, point), each row's log density given the others, and its Pareto k."""
-    from arviz_stats.base import array_stats
+def smoothed(log_likelihood: Array, log_shares: Array, rows: int = 0) -> tuple[Array, Array]:
+    """From (row, point), each row's log density given the others, and its Pareto k.
 
-    log_weights, pareto_k = array_stats.psislw(log_likelihood - log_shares)  # it negates them
-    return logsumexp(log_weights + log_likelihood, axis=1), pareto_k
+    Among very many `rows`, few move the posterior much. The others' weights are so even that they
+    need no smoothing, which would take ten times as long as all else. They get a k of 0.
+    """
+    largest = log_likelihood.max(axis=1)
+    uneven = ~(largest - log_likelihood.min(axis=1) < _EVEN * (rows > _MANY_ROWS))
+    pointwise, pareto_k = np.zeros((2, len(largest)))
+    inverses = np.exp(largest[~uneven, None] - log_likelihood[~uneven]) @ softmax(log_shares)
+    pointwise[~uneven] = largest[~uneven] - np.log(inverses)
+    if uneven.any():
+        from arviz_stats.base import array_stats
+
+        rest = log_likelihood[uneven]
+        log_weights, pareto_k[uneven] = array_stats.psislw(rest - log_shares)  # it negates them
+        pointwise[uneven] = logsumexp(log_weights + rest, axis=1)
+    return pointwise, pareto_k

@@ -15,7 +15,7 @@ from veribayes.posterior.tails import Tails
 
 SUMMARY = ["mean", "sd", "lower", "median", "upper", "p_positive"]
 _VALUES_AT_ONCE = 20_000
-_KERNELS, _KERNEL_REACH = 500, 30
+_KERNELS, _KERNEL_REACH = 500, 45
 
 
 class Marginals(ABC):

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy  # which loads `optimize` on first use
 
 from veribayes.arrays import Array
 from veribayes.posterior.guide import Directions, Guide
 
 _KNOTS = np.linspace(-3.5, 3.5, 15)
 _SHARPNESS = 5.0
+_ROUNDING = 1e-10  # of the noise: what one posterior sd in a direction adds to a residual
 _UNBENT = np.eye(len(_KNOTS) + 2)[1]
 
 
@@ -47,15 +48,42 @@ class Coordinates:
 
     def coefficients(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
         """The coefficients, and their log Jacobian up to a constant."""
+        directions, log_jacobian = self.directions(xp, position, sigma)
+        return self.offset + (self.basis @ directions.T).T, log_jacobian
+
+    def directions(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
+        """The same, as multiples of the columns of `basis`."""
         sigma = sigma[..., None]
         prior_gain = self.fixed_prior_gain + self.prior_gain_per_sigma * sigma
         total = xp.sqrt(self.gain**2 + prior_gain**2)
         directions = (self.gain * self.signal / total + sigma * position) / total
-        return self.offset + (self.basis @ directions.T).T, xp.log(sigma / total).sum(axis=-1)
+        return directions, xp.log(sigma / total).sum(axis=-1)
 
     def position_of(self, coefficients: Array, sigma: Array) -> Array:
         origin, *axes = self.coefficients(np, np.eye(len(self.gain) + 1)[:, 1:], sigma)[0]
         return np.linalg.solve((axes - origin).T, coefficients - origin)
+
+
+def in_directions(
+    coordinates: Coordinates, sigma: Array, rows: Array, response: Array, noise: Array
+) -> tuple[Array, Array]:
+    """Sparse entries and a response with the same squared residuals, as these rows have.
+
+    A right guide leaves only a diagonal, so that a gradient need not read a square matrix. What a
+    wrong one leaves beside it is kept. `sigma` is typical, and `noise` is then the rows' own sd.
+    """
+    centre, ahead = coordinates.directions(np, np.c_[0:2] * np.ones(len(coordinates.gain)), sigma)[
+        0
+    ]
+    turned = rows @ coordinates.basis
+    misses = response - rows @ coordinates.offset - turned @ centre
+    # Directions that these rows hardly measure go last, where they disturb no other.
+    order = np.argsort(-np.linalg.norm(turned, axis=0) * (ahead - centre))
+    triangle = np.linalg.qr(np.column_stack([turned[:, order], misses]), mode="r")
+    at, column = np.nonzero(np.abs(triangle[:, :-1]) * (ahead - centre)[order] > _ROUNDING * noise)
+    values, column = triangle[at, column], order[column]
+    response = triangle[:, -1] + np.bincount(at, values * centre[column], len(triangle))
+    return np.column_stack([at, column, values]), response
 
 
 @dataclass(frozen=True)
@@ -112,7 +140,9 @@ def _warp(scores: Array, quantiles: Array) -> Array:
     # Fitting each stretch's slope, rather than each hinge's weight, lets slopes be held positive.
     stretches = -np.diff(hinges, append=0)
     excess = (quantiles - centre) / least_slope - scores
-    slopes = optimize.nnls(stretches - stretches.mean(axis=0), excess - excess.mean())[0]
+    centred = stretches - stretches.mean(axis=0), excess - excess.mean()
+    if (slopes := np.linalg.lstsq(*centred)[0]).min() < 0:
+        slopes = scipy.optimize.nnls(*centred)[0]
     weights = np.zeros(len(used))
     weights[used] = least_slope * np.diff(slopes + 1, prepend=0)
     return np.append(centre + least_slope * (excess - stretches @ slopes).mean(), weights)

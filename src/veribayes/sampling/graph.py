@@ -46,7 +46,7 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
             line, weights, of_shape = _shape_noise(structure, data, line, weights, free, values)
             log_prior += of_shape
         else:
-            line, of_unknowns = _plain(data, unknowns, sigma)
+            line, of_unknowns = (_reduced if structure.reduced else _plain)(data, unknowns, sigma)
         pm.Potential("prior", log_prior + of_unknowns)
         line += data.get("row_offsets", 0.0)
         rows = data | {"weights": weights}
@@ -71,6 +71,14 @@ def _plain(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
     coef, log_jacobian = _gathered(Coordinates, data).coefficients(pt, position, sigma)
     whitened = data["prior_rows"] @ (coef - data["prior_mean"])
     return data["X"] @ coef, log_jacobian + _normal(whitened, sigma ** data["scaled_by_sigma"])
+
+
+def _reduced(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
+    """The same, from sparse triangles."""
+    directions, log_jacobian = _gathered(Coordinates, data).directions(pt, position, sigma)
+    misses = plus_product(-data["prior_response"], data["prior_entries"], directions)
+    line = plus_product(pt.zeros_like(data["response"]), data["entries"], directions)
+    return line, log_jacobian + _normal(misses, sigma ** data["scaled_by_sigma"])
 
 
 def _with_effects(

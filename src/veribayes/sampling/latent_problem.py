@@ -38,8 +38,9 @@ class LatentProblem(Problem):
         return LatentStructure(
             *self.family_and_link,
             self.own_scalars,
-            tuple(term.shape[1] for term in design.effects),
-            self._system.blocked,
+            reduced=False,
+            widths=tuple(term.shape[1] for term in design.effects),
+            blocked=self._system.blocked,
             ridge=prior.coefficients.unit == "ridge",
             spread=bool(design.spread),
             ar1=bool(design.series),

@@ -1,7 +1,7 @@
 """A model as a structure, which is compiled once, and numbers, which are swapped in."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from veribayes.regression.design import stack
 from veribayes.regression.draws import Draws
 from veribayes.regression.regression import Regression
 from veribayes.regression.rows import distinct_rows
-from veribayes.sampling.coordinates import Coordinates, Warps
+from veribayes.sampling.coordinates import Coordinates, Warps, in_directions
 from veribayes.sampling.scalars import Scalars
 
 LINEAR_MAPS = {
@@ -32,6 +32,8 @@ class Structure:
     link: str | None
     scalars: tuple[str, ...]
     """The names of the family's own parameters."""
+    reduced: bool
+    """Whether the rows and the prior come as sparse triangles in the guide's directions."""
 
 
 class Problem:
@@ -49,7 +51,8 @@ class Problem:
 
     @cached_property
     def structure(self) -> Structure:
-        return Structure(*self.family_and_link, self.own_scalars)
+        reduced = self.guide is not None and self.regression.spec.exact
+        return Structure(*self.family_and_link, self.own_scalars, reduced)
 
     @property
     def family_and_link(self) -> tuple[str, str | None]:
@@ -82,12 +85,23 @@ class Problem:
 
     def model_numbers(self) -> dict[str, Any]:
         prior_rows, prior_mean = self.regression.prior.coefficients.as_rows
-        return as_numbers(self._coordinates) | {
-            **self._rows(),
-            "prior_rows": prior_rows,
-            "prior_mean": prior_mean,
-            "scaled_by_sigma": self.regression.prior.scaled_by_sigma,
-        }
+        numbers = as_numbers(self._coordinates)
+        numbers["scaled_by_sigma"] = self.regression.prior.scaled_by_sigma
+        if self.structure.reduced:
+            return numbers | self._triangles()
+        return numbers | self._rows() | {"prior_rows": prior_rows, "prior_mean": prior_mean}
+
+    def _triangles(self) -> dict[str, Any]:
+        """For normal noise. The reduction has the rows' sum of squares, but not their number."""
+        reduction, prior = self.regression.reduction, self.regression.prior
+        middle = self.warps.scalars(np, np.zeros(len(self.estimated)))[0]
+        sigma, (rows, mean) = self.scalars.values(np, middle)[0], prior.coefficients.as_rows
+        turn = partial(in_directions, self._coordinates, sigma)
+        entries, response = turn(reduction.predictors, reduction.response, sigma)
+        prior_entries, prior_response = turn(rows, rows @ mean, sigma**prior.scaled_by_sigma)
+        numbers = {"entries": entries, "response": response}
+        numbers |= {"prior_entries": prior_entries, "prior_response": prior_response}
+        return numbers | {"absent_rows": reduction.count - len(response)}
 
     def raw_rows(self, columns: list[Array], offsets: Array) -> tuple[Array, dict[str, Array]]:
         """For rows that no weighting can reduce: the positions of those kept, and their numbers.
@@ -105,16 +119,13 @@ class Problem:
         return kept, numbers | {"row_counts": counts}
 
     def _rows(self) -> dict[str, Any]:
-        design, reduction = self.regression.design, self.regression.reduction
+        design = self.regression.design
         if self.regression.family.link:
             offsets = np.zeros(len(design)) if design.offset is None else design.offset
             kept, numbers = self.raw_rows(design.columns, offsets)
             return numbers | {"X": stack(design.columns, kept)}
-        # With normal noise the triangle has the raw rows' sum of squares, but not their number.
-        reduced = self.guide is not None and self.regression.spec.exact
-        rows = reduction.triangle if reduced else design.matrix()
-        absent = reduction.count - len(rows)
-        return {"X": rows[:, :-1], "response": rows[:, -1], "absent_rows": absent}
+        rows = design.matrix()
+        return {"X": rows[:, :-1], "response": rows[:, -1]}
 
     def start(self, seed: int) -> Array:
         """Where a chain starts: near a mode, which is chosen by its mass."""

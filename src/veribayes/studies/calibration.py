@@ -49,7 +49,7 @@ def judge(replicates: pd.DataFrame) -> Calibrated:
         if inside.all()
         else f"The ranks of {listing(ranks.columns[~inside], 6)} are not uniform in {count:,} "
         "replicates: the sampler does not draw from this model's posterior. Raise `tune` and "
-        "`thin`, or use `parameterization: fast`."
+        "`thin`, and avoid `parameterization: plain`."
     ]
     if failed:
         cause = replicates["error"].drop(ranks.index).iloc[0]

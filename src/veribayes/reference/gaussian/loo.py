@@ -36,7 +36,7 @@ def leave_one_out(integral: Integral, nodes: Nodes, at_nodes: Projection) -> Lea
         np.vstack([_given_scales(one, rows) for rows in blocks(count, one.lines_at_once)])
         for one in projections
     ]
-    return LeaveOneOut(*smoothed(np.hstack(densities), np.log(integral.weights[:_POINTS])))
+    return LeaveOneOut(*smoothed(np.hstack(densities), np.log(integral.weights[:_POINTS]), count))
 
 
 def _given_scales(projection: Projection, rows: slice) -> Array:
