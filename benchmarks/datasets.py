@@ -15,5 +15,11 @@ def correlated(rows, predictors, seed=0, nu=None):
     return pd.DataFrame(columns | {"y": y}, copy=False)
 
 
+def yes_or_no(rows, predictors, seed=0):
+    table = correlated(rows, predictors, seed)
+    line = 1.5 * (table["y"] - table["y"].mean()) / table["y"].std()
+    return table.assign(y=1 * (line > np.random.default_rng(seed).logistic(size=rows)))
+
+
 def formula(frame):
     return "y ~ " + " + ".join(name for name in frame.columns if name != "y")

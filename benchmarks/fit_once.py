@@ -1,10 +1,11 @@
 """One tool's whole process, from a CSV file to 4 chains of 1,000 draws after 1,000 of warm-up.
 
-    python fit_once.py TOOL FILE OUT [--student] [--twice] [--formula FORMULA]
+    python fit_once.py TOOL FILE OUT [--student] [--twice] [--formula FORMULA FAMILY [--compile]]
 
 Every tool fits Normal(0, 10) coefficients and a HalfNormal(10) sigma, and with --student a
 Gamma(2, 0.1) nu. With a --formula, each uses its own default priors, and level effects are left
 out of the draws. The draws go to OUT, so that the caller can measure them off the clock.
+--compile takes a few draws only, to fill veribayes's cache.
 """
 
 import sys
@@ -73,14 +74,16 @@ def numpyro(frame, formula, student, seed):
     return mcmc.get_samples(group_by_chain=True)
 
 
-def with_default_priors(tool, frame, formula):
+def with_default_priors(tool, frame, formula, family, only_compile=""):
     if tool == "veribayes":
         import veribayes as vb
 
-        return vb.Model(formula, frame).fit(1).posterior.to_dataset().drop_vars("effect")
+        few = {"tune": 10, "draws": 10} if only_compile else {}
+        draws = vb.Model(formula, frame, likelihood={"family": family}).fit(1, **few)
+        return draws.posterior.to_dataset().drop_vars("effect", errors="ignore")
     import bambi as bmb
 
-    model = bmb.Model(formula, frame)
+    model = bmb.Model(formula, frame, family=family.replace("normal", "gaussian").replace("_", ""))
     posterior = model.fit(1000, tune=1000, chains=4, random_seed=1, progressbar=False).posterior
     named = [name for name in posterior.data_vars if "|" not in name or name.endswith("_sigma")]
     return {name: posterior[name] for name in named}
@@ -93,7 +96,7 @@ if __name__ == "__main__":
     for seed in range(1 + ("--twice" in flags)):
         start = time.perf_counter()
         if "--formula" in flags:
-            posterior = with_default_priors(tool, frame, flags[-1])
+            posterior = with_default_priors(tool, frame, *flags[1:])
         else:
             posterior = globals()[tool](frame, formula, "--student" in flags, seed + 1)
         names = getattr(posterior, "data_vars", posterior)

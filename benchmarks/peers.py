@@ -2,12 +2,14 @@
 
     uv run --group peers python benchmarks/peers.py [PART ...]
 
-Run it on an idle machine. It takes about 35 minutes, nearly all of them the peers'.
+Run it on an idle machine. It takes about 25 minutes, nearly all of them the peers'. The parts `groups`
+and `families` need `Rscript` with rstanarm, which also has their tables.
 """
 
 import io
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +21,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from datasets import correlated, formula
+from datasets import correlated, formula, yes_or_no
 from fit_once import PRIOR
 from tables import heading, row, seconds
 
@@ -48,7 +50,7 @@ def process(tool, table, *flags, environment=None):
         table.to_csv(file, index=False)
         command = [sys.executable, ROOT / "benchmarks/fit_once.py", tool, file, out, *flags]
         if tool == "rstanarm":
-            command = ["Rscript", ROOT / "benchmarks/fit_once.R", file, out, flags[-1]]
+            command = ["Rscript", ROOT / "benchmarks/fit_once.R", file, out, *flags[1:]]
         start = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL}
         with subprocess.Popen(command, env=environment, start_new_session=True, **quiet) as running:
@@ -78,31 +80,29 @@ def warm_process(tool, table, *flags):
 
 
 def sampling(*jobs):
-    heading(
-        "Smallest bulk ESS per second", "veribayes", *PEERS.values(), "Ratio to the best", "Target"
-    )
-    for name, table, flags, target in jobs:
+    heading("Smallest bulk ESS per second", "veribayes", *PEERS.values(), "Ratio to the best")
+    for name, table, flags, peers in jobs:
         rates, cells = {}, dict.fromkeys(["veribayes", *PEERS], "")
-        for tool in ["veribayes", "bambi"] if "--student" in flags else list(cells):
+        for tool in ["veribayes", *peers]:
             whole, last, ess = warm_process(tool, table, *flags)
             taken = last if "--twice" in flags else whole
             rates[tool] = ess / taken
             cells[tool] = f"{rates[tool]:,.0f} ({taken:.3g} s)" if taken < PATIENCE else "no result"
-        row(name, *cells.values(), rates.pop("veribayes") / max(rates.values()), f"≥ {target}")
+        row(name, *cells.values(), rates.pop("veribayes") / max(rates.values()))
 
 
 def short_tables():
     sampling(
-        ("Iris, whole process", iris(), [], 1.5),
-        ("Iris, a second fit", iris(), ["--twice"], 5),
-        ("10⁴ × 10, whole process", correlated(10**4, 10), [], 3),
+        ("Iris, whole process", iris(), [], PEERS),
+        ("Iris, a second fit", iris(), ["--twice"], ["bambi", "nutpie"]),
+        ("10⁴ × 10, whole process", correlated(10**4, 10), [], ["bambi", "numpyro"]),
     )
 
 
 def long_tables():
     sampling(
-        ("10⁵ × 20, whole process", correlated(10**5, 20), [], 30),
-        ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], 2),
+        ("10⁵ × 20, whole process", correlated(10**5, 20), [], ["bambi"]),
+        ("Student-t, 10⁴ × 10", correlated(10**4, 10, nu=4), ["--student"], ["bambi"]),
     )
 
 
@@ -111,8 +111,30 @@ def from_r(table, package):
     return pd.read_csv(io.BytesIO(subprocess.check_output(["Rscript", "-e", code])))
 
 
+def with_default_priors(jobs):
+    """Each job is a table, a formula and a family. Gives the faster peer's seconds for each."""
+    heading("Smallest bulk ESS per second", "veribayes", "Bambi", "rstanarm", "Ratio to the best")
+    fastest = {}
+    for name, (table, *model) in jobs.items():
+        results = []
+        for tool in ("veribayes", "bambi", "rstanarm"):
+            if tool == "veribayes" or (tool == "bambi" and len(table) < 5000):
+                process(tool, table, "--formula", *model, "--compile" * (len(table) > 5000))
+            too_slow = tool == "rstanarm" and len(table) > 60_000
+            results.append(
+                (PATIENCE,) * 3 if too_slow else process(tool, table, "--formula", *model)
+            )
+        rates = [ess / whole if whole < PATIENCE else 0 for whole, _, ess in results]
+        cells = [
+            f"{rate:,.1f} ({whole:.3g} s)" if rate else "no result"
+            for rate, (whole, _, _) in zip(rates, results, strict=True)
+        ]
+        row(name, *cells, rates[0] / max(rates[1:]))
+        fastest[name] = min(whole for whole, _, _ in results[1:])
+    return fastest
+
+
 def groups():
-    """Needs Rscript with rstanarm, which also has the tables. A slow tool is run once."""
     random, many = np.random.default_rng(1), correlated(50_000, 5)
     fixed, many["g"] = formula(many), random.integers(500, size=len(many))
     many["y"] += random.standard_normal(500)[many["g"]]
@@ -123,23 +145,28 @@ def groups():
         "50,000 rows, 500 levels": (many, f"{fixed} + (1 | g)"),
         "`InstEval`": (from_r("InstEval", "lme4"), "y ~ service + (1 | s) + (1 | d)"),
     }
-    heading("Smallest bulk ESS per second", "veribayes", "Bambi", "rstanarm", "Ratio to the best")
-    for name, (table, model) in jobs.items():
-        results = []
-        for tool in ("veribayes", "bambi", "rstanarm"):
-            results.append(process(tool, table, "--formula", model))
-            if tool != "rstanarm" and len(table) < 1000:  # that run filled its cache
-                results[-1] = process(tool, table, "--formula", model)
-        rates = [ess / whole if whole < PATIENCE else 0 for whole, _, ess in results]
-        cells = [
-            f"{rate:,.1f} ({whole:.3g} s)" if rate else "no result"
-            for rate, (whole, _, _) in zip(rates, results, strict=True)
-        ]
-        row(name, *cells, rates[0] / max(rates[1:]))
+    with_default_priors({name: (*job, "normal") for name, job in jobs.items()})
 
 
-def compared(name, ours, peer, theirs, target):
-    row(name, ours, peer, theirs, theirs / ours, f"≥ {target}")
+def families():
+    wells, many = from_r("wells", "rstanarm"), yes_or_no(50_000, 10)
+    roaches = from_r("roaches", "rstanarm").assign(logs=lambda table: np.log(table["exposure2"]))
+    counts = "y ~ roach1 + treatment + senior + offset(logs)"
+    seizures = "y ~ lbase * trt + lage + V4 + (1 | subject)"
+    jobs = {
+        "`wells`, logistic": (wells, "switch ~ dist + arsenic + assoc + educ", "bernoulli"),
+        "`roaches`, negative binomial": (roaches, counts, "negative_binomial"),
+        "`epil`, Poisson with 59 levels": (from_r("epil", "MASS"), seizures, "poisson"),
+        (large := "Logistic, 50,000 × 10"): (many, formula(many), "bernoulli"),
+    }
+    theirs, likelihood = with_default_priors(jobs)[large], {"family": "bernoulli"}
+    ours = seconds(lambda: vb.Model("y ~ .", many, likelihood=likelihood).reference().summary())
+    heading("Seconds", "veribayes", "Peer", "Its time", "Ratio")
+    compared("`reference().summary()`, logistic, 50,000 × 10", ours, "The faster one", theirs)
+
+
+def compared(name, ours, peer, theirs):
+    row(name, ours, peer, theirs, theirs / ours)
 
 
 def library():
@@ -151,7 +178,7 @@ def library():
     from veribayes.config.analyses import Sampler
     from veribayes.studies.replicates import rank_replicates
 
-    heading("Seconds", "veribayes", "Peer", "Its time", "Ratio", "Target")
+    heading("Seconds", "veribayes", "Peer", "Its time", "Ratio")
     table = correlated(10**6, 20)
     x, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
     ours = typical(lambda: vb.Model(formula(table), table).exact().summary(), 7)
@@ -160,7 +187,6 @@ def library():
         ours,
         "BayesianRidge",
         typical(lambda: BayesianRidge().fit(x, y), 7),
-        2.5,
     )
 
     def learn_in_river(rows):
@@ -169,7 +195,7 @@ def library():
             learner.learn_one(features, target)
 
     known = PRIOR | {"sigma": {"family": "known", "value": 1}}
-    for size, target in ((2, 10), (10, 3)):
+    for size in (2, 10):
         table = correlated(10**6, size - 1)
         x, y = table.drop(columns="y").assign(one=1.0), table["y"].to_numpy()
         rows = list(zip(x.to_dict("records"), y.tolist(), strict=True))
@@ -181,7 +207,7 @@ def library():
         }
         ours = typical(lambda table=table: vb.Model(formula(table), table, known).sequential())
         best = min(peers, key=peers.get)
-        compared(f"`sequential()`, 10⁶ rows, p = {size}", ours, best, peers[best], target)
+        compared(f"`sequential()`, 10⁶ rows, p = {size}", ours, best, peers[best])
 
     model = vb.Model("y ~ x", iris(), PRIOR)
     ours = typical(
@@ -195,7 +221,7 @@ def library():
         ).run_simulations(),
         1,
     )
-    compared("A calibration replicate", ours / 100, "simuk", theirs / 10, 25)
+    compared("A calibration replicate", ours / 100, "simuk", theirs / 10)
 
     short, long = (vb.Model("y ~ .", correlated(rows, 10), PRIOR) for rows in (10**3, 10**6))
     ours, theirs = (typical(lambda model=model: model.fit(seed=1), 9) for model in (long, short))
@@ -205,7 +231,6 @@ def library():
         "Ours at 10³ rows",
         theirs,
         f"{ours / theirs:.2f} of its time",
-        "≤ 1.2",
     )
 
 
@@ -220,52 +245,10 @@ def textbook_iris():
     return model
 
 
-def pipeline():
-    heading("Seconds", "veribayes", "One Bambi iris process", "Share of its time", "Target")
-    with tempfile.TemporaryDirectory() as scratch:
-
-        def snakemake(*arguments, environment=None):
-            command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "4"]
-            subprocess.run(
-                [*command, *arguments],
-                cwd=scratch,
-                env=environment,
-                check=True,
-                capture_output=True,
-            )
-
-        def cold(name):
-            folder = Path(scratch, name)
-            caches = dict.fromkeys(["NUMBA_CACHE_DIR", "VERIBAYES_CACHE"], str(folder))
-            caches["PYTENSOR_FLAGS"] = f"base_compiledir={folder}"
-            return os.environ | caches
-
-        warm_bambi, cold_bambi = (
-            warm_process("bambi", iris())[0],
-            process("bambi", iris(), environment=cold("a"))[0],
-        )
-        for name, ours, theirs, target in [
-            ("The default run", typical(lambda: snakemake("--forceall")), warm_bambi, "≤ 12"),
-            ("A run with nothing to do", typical(snakemake), warm_bambi, "≤ 0.6"),
-            (
-                "The default run, cold caches",
-                seconds(lambda: snakemake("--forceall", environment=cold("b"))),
-                cold_bambi,
-                "",
-            ),
-            (
-                "One iris process, cold caches",
-                process("veribayes", iris(), environment=cold("c"))[0],
-                cold_bambi,
-                "",
-            ),
-        ]:
-            row(name, ours, theirs, ours / theirs, target)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
-    for part in (short_tables, long_tables, groups, library, pipeline):
+    in_r = (groups, families) if shutil.which("Rscript") else ()
+    for part in (short_tables, long_tables, *in_r, library):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

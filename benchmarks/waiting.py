@@ -3,7 +3,7 @@
     git worktree add ../release cc71fd6
     uv run --group peers python benchmarks/waiting.py ../release [PART ...]
 
-Run it on an idle machine. It takes about 5 minutes on 2 cores. Caches are warm. A short job's time
+Run it on an idle machine. It takes about 5 minutes on 2 cores. A short job's time
 is the median of three runs, and a long one is run once.
 """
 
@@ -19,7 +19,7 @@ from statistics import median
 
 import numpy as np
 from datasets import correlated
-from peers import ROOT, iris, warm_process
+from peers import ROOT, iris, process, warm_process
 from tables import heading, row
 
 PREDICTING = """
@@ -78,6 +78,16 @@ def small(folder, release):
     beside_bambi("`veribayes fit` on iris, to the report", median(whole for _, whole in runs))
 
 
+def cold(folder, release):
+    times = []
+    for tool in ("veribayes", "bambi"):
+        caches = dict.fromkeys(["NUMBA_CACHE_DIR", "VERIBAYES_CACHE"], str(folder / tool))
+        caches["PYTENSOR_FLAGS"] = f"base_compiledir={folder / tool}"
+        times.append(process(tool, iris(), environment=os.environ | caches)[0])
+    ratio = f"{times[0] / times[1]:.3g} of its time"
+    row("Iris in Python, all caches empty", times[0], "Bambi, all caches empty", times[1], ratio)
+
+
 def default(folder, release):
     run = ["-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "4"]
     python(*run, folder=folder)
@@ -117,7 +127,7 @@ if __name__ == "__main__":
     release, chosen = Path(sys.argv[1]).resolve(), sys.argv[2:]
     heading("Job", "Seconds", "Beside", "Its seconds", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (small, default, members, predicting, wide):
+        for part in (small, cold, default, members, predicting, wide):
             if part.__name__ in chosen or not chosen:
                 (folder := Path(scratch, part.__name__)).mkdir()
                 part(folder, release)

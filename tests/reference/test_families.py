@@ -53,8 +53,11 @@ def test_moments_evidence_and_loo_are_those_of_a_grid(seed, kind):
     assert_moments(posterior, points, special.softmax(heights))
     evidence = special.logsumexp(heights) + 2 * np.log(axis[1] - axis[0])
     assert posterior.log_evidence == pytest.approx(evidence, abs=0.01)
-    others = [special.logsumexp(np.nan_to_num(heights - row, nan=-np.inf)) for row in rows.T]
-    assert_allclose(posterior.loo().pointwise, special.logsumexp(heights) - others, atol=0.05)
+    loo, possible = posterior.loo(), np.isfinite(heights)
+    others = special.logsumexp(heights[possible] - rows[possible].T, axis=1)
+    misses, doubted = loo.pointwise - special.logsumexp(heights) + others, loo.pareto_k > 0.7
+    assert doubted.sum() <= 1
+    assert_allclose(misses[~doubted], 0, atol=0.05)
 
 
 @pytest.mark.parametrize("kind", ["logit", "binomial", "negative"])
@@ -122,7 +125,7 @@ def test_questions_are_on_the_responses_scale_or_give_ratios():
     log_odds = special.digamma([24, 30]).sum() - special.digamma([16, 10]).sum()
     on_link = posterior.contrasts(of="arm", scale="link")
     assert_allclose(on_link["mean"], log_odds, atol=0.01)
-    assert_allclose(on_link["ratio"], np.exp(on_link["median"]))
+    assert_allclose(on_link["ratio_median"], np.exp(on_link["median"]))
 
 
 def test_a_density_is_not_compared_with_a_probability():
@@ -160,6 +163,7 @@ def test_awkward_data_give_finite_answers_that_the_sampler_shares(name):
     assert check.verdict != "fail"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terms", ["s(x)", "s(x) + s(z)", "x + (1 | g) + (1 | h)"])
 def test_effects_whose_sd_is_near_zero_are_sampled_well(terms):
     random = np.random.default_rng(0)

@@ -38,7 +38,7 @@ def comparison(results: Results) -> Table:
         columns.append(Column("Log Bayes factor", aligned(data["log_bayes_factor"], 0.01)))
         note += f" Bayes factors use the {prior} priors, against the model with the most evidence."
     columns.append(Column("R²", aligned(data["r2"], 0.01)))
-    note += " R² counts only the noise that a model allows for, so it cannot choose a family."
+    note += " R² judges only the fitted means, so it cannot choose a family."
     return Table("Leave-one-out scores.", columns, data, note)
 
 
