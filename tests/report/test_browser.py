@@ -81,7 +81,7 @@ def any_page(request, visit):
 
 
 def test_it_opens_with_the_tally_the_doubts_and_the_winner(page):
-    tally = "1 of 4 passed, 1 failed, 1 with the verdict warn, 1 unverified; 1 model warning."
+    tally = "1 of 4 passed, 1 failed, 1 with the verdict warn, 1 unverified; 2 model warnings."
     expect(page.locator("h1 + p")).to_have_text(tally)
     expect(page.locator("h1 + p")).to_be_in_viewport()
     expect(page.get_by_role("alert")).to_contain_text("failed for hasty")

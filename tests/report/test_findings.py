@@ -12,6 +12,7 @@ from support import FLAT, JEFFREYS, prior
 
 import veribayes as vb
 from veribayes.regression.wording import wording
+from veribayes.report.views.answers import unasked
 from veribayes.report.views.trends import trends
 
 
@@ -137,3 +138,18 @@ def test_the_methods_suffice_to_repeat_the_fit(examples):
     draws = model.fit(int(read(r"seed was (\d+)")))
     stored = examples.table("analyses/three_flowers/mcmc.csv")
     assert_allclose(model.check(draws).table["mean"], stored["mean"], rtol=1e-9)
+
+
+def test_a_contrast_gets_a_ratio_only_if_it_has_just_one():
+    random = np.random.default_rng(0)
+    cells = pd.MultiIndex.from_product([["u", "v"]] * 3 + [range(20)], names=list("abcn"))
+    rows = cells.to_frame(index=False)
+    rows["y"] = random.poisson(np.where(rows["c"] == "v", 30, 10))
+    posterior = vb.Model("y ~ a * b + c", rows, likelihood={"family": "poisson"}).reference()
+    ratios = {
+        one["of"][0]: one["figures"]["ratio_median"][0]
+        for one in unasked(posterior)["answers"]
+        if "ratio_median" in one["figures"]
+    }
+    totals = rows.groupby("c")["y"].sum()
+    assert ratios == {"c": pytest.approx(totals["v"] / totals["u"], rel=0.002)}

@@ -72,6 +72,9 @@ def _answer(results: Results, names: Names, record: dict[str, Any], question: st
         note += " Sizes in units of σ, the noise's scale, are medians with their intervals."
     if "ratio_median" in figures and results.model["outcome"]["link"]:
         note += f" Each {ratio.lower()} compares rows that are otherwise alike."
+        note += " There is none where it depends on an averaged column." * bool(
+            figures["ratio_median"].isna().any()
+        )
     omitted = (
         f"These are the first {len(figures)} of {record['rows']:,} rows. "
         f"analyses/{results.name}/questions/{question}.csv has all."

@@ -32,7 +32,7 @@ def describe_answer(posterior: Posterior, question: Question, table: Answer) -> 
         figures = figures.join(scaled[["lower", "median", "upper"]].add_prefix("in_sigma_"))
     link = posterior.regression.family.link
     lacks_ratios = link and link.ratio and "ratio_median" not in table
-    if question.contrasts and lacks_ratios and len(table) <= ROWS_IN_REPORT:
+    if lacks_ratios and _has_one_ratio(posterior, question) and len(table) <= ROWS_IN_REPORT:
         linear = answer(posterior, question.model_copy(update={"scale": "link", "rope": None}))
         figures = figures.join(linear[["ratio_lower", "ratio_median", "ratio_upper"]])
     return _words(table) | {
@@ -42,6 +42,13 @@ def describe_answer(posterior: Posterior, question: Question, table: Answer) -> 
         "labels": {name: list(map(text_of, first[name])) for name in first.columns[:start]},
         "figures": store.exactly(figures),
     }
+
+
+def _has_one_ratio(posterior: Posterior, question: Question) -> bool:
+    """An average of unlike ratios can even point the other way from the average difference."""
+    compared = set(question.contrasts or ())
+    sources = (one for one in posterior.regression.design.right.sources if compared & set(one))
+    return bool(compared) and all(set(one) <= {*compared, *question.by} for one in sources)
 
 
 def unasked(posterior: Posterior) -> dict[str, Any]:
