@@ -2,8 +2,8 @@
 
     uv run --group peers python benchmarks/peers.py [PART ...]
 
-Run it on an idle machine. It takes about 25 minutes, nearly all of them the peers'. The parts `groups`
-and `families` need `Rscript` with rstanarm, which also has their tables.
+Run it on an idle machine. It takes about 25 minutes, nearly all of them the peers'. The parts
+`groups` and `families` need `Rscript` with rstanarm, which also has their tables.
 """
 
 import io
