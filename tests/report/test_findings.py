@@ -147,7 +147,7 @@ def test_a_contrast_gets_a_ratio_only_if_it_has_just_one():
     rows["y"] = random.poisson(np.where(rows["c"] == "v", 30, 10))
     posterior = vb.Model("y ~ a * b + c", rows, likelihood={"family": "poisson"}).reference()
     ratios = {
-        one["of"][0]: one["figures"]["ratio_median"][0]
+        one["of"][0]: float(one["figures"]["ratio_median"][0])
         for one in unasked(posterior)["answers"]
         if "ratio_median" in one["figures"]
     }
