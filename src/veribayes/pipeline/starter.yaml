@@ -8,9 +8,9 @@ datasets:
 
 analyses:
   sepals:
-    description: Sepal width against sepal length, with a level for each species.
+    description: Sepal width against sepal length, with a line for each species.
     data: iris
-    formula: sepal_width ~ sepal_length + species
+    formula: sepal_width ~ sepal_length * species
     # where: species != "setosa"
     # missing: drop
     # likelihood: { family: student_t }
