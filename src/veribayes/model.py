@@ -80,7 +80,7 @@ class Model:
     @cached_property
     def warnings(self) -> list[str]:
         """Doubts about the data, the prior and the design, in plain words."""
-        return warnings_about(self.regression, self._solver.stand_in, self._solver.mode)
+        return warnings_about(self.regression, self._solver.linear_solution, self._solver.mode)
 
     def reference(self) -> Reference:
         """The posterior without MCMC. Raises `InputError` if there is none that can be trusted."""

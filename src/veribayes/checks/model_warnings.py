@@ -23,14 +23,14 @@ _GROSS = 8  # sds. A model with scales has no exact test for outliers, so only t
 _PRIOR_BOUND = 30  # times the residuals' sd. With two rows to spare, sigma seldom reaches it
 
 
-def warnings_about(regression: Regression, stand_in: Solution, mode: Draws) -> list[str]:
-    """`stand_in` is the posterior, or a Gaussian linear one that is close to it."""
+def warnings_about(regression: Regression, linear: Solution, mode: Draws) -> list[str]:
+    """`linear` is the posterior, or a Gaussian linear one that is close to it."""
     design, prior, exact = regression.design, regression.prior, regression.spec.exact
     # One row for each level can measure their sd only if the noise has no scale to trade it with.
     has_free_noise = any(scale.parameters for scale in prior.own_scales)
-    of_prior = _separation(regression) or _coefficient_conflict(stand_in)
+    of_prior = _separation(regression) or _coefficient_conflict(linear)
     if exact and not of_prior:
-        of_prior = _sigma_conflict(stand_in) or _unbounded_sigma(regression, stand_in)
+        of_prior = _sigma_conflict(linear) or _unbounded_sigma(regression, linear)
     return [
         *design.notes,
         *effect_notes(design.effects, has_free_noise or design.success is not None),
@@ -42,7 +42,7 @@ def warnings_about(regression: Regression, stand_in: Solution, mode: Draws) -> l
             else _collinearity(design, regression.reduction)
         ),
         *(of_kind := misfit(Scores(regression, mode))),
-        *(odd_rows(design, stand_in, LEVEL, bool(of_kind)) if exact else []),
+        *(odd_rows(design, linear, LEVEL, bool(of_kind)) if exact else []),
         *([] if exact or of_kind else _gross_outliers(regression, mode)),
     ]
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.reference.exact.loo import residuals_and_slacks
+from veribayes.reference.exact.loo import residuals_and_variances
 from veribayes.reference.exact.solution import Solution
 from veribayes.regression.design import Design
 
@@ -17,10 +17,10 @@ _BEYOND_MISFIT = 30  # sds. A nearer row may lie far out only because the model 
 def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) -> list[str]:
     """If the model `misfits`, only rows that no better model would explain are named."""
     spectrum, sigma = solution.spectrum, np.array([solution.median_sigma])
-    residual, slack = np.empty((2, len(design)))
-    for rows, *block in residuals_and_slacks(design, spectrum, sigma):
-        (residual[rows],), (slack[rows],) = block
-    leverage, scores = 1 - slack, residual / np.sqrt(slack)
+    residual, variance = np.empty((2, len(design)))
+    for rows, *block in residuals_and_variances(design, spectrum, sigma):
+        (residual[rows],), (variance[rows],) = block
+    leverage, scores = 1 - variance, residual / np.sqrt(variance)
     dof, tail = len(design) - leverage.sum() - 1, level / 2 / len(design)
     if solution.prior.known_sigma:
         distance = np.abs(scores)
@@ -38,7 +38,7 @@ def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) ->
     else:
         return []
     if outlying.any() and (step := step_of(design.response[:: 1 + len(design) // _SAMPLE])):
-        misses = np.abs(residual / slack) * sigma[0] / np.exp(design.log_jacobian())
+        misses = np.abs(residual / variance) * sigma[0] / np.exp(design.log_jacobian())
         usual = np.abs(design.response - np.median(design.response)) < _RATING_STEPS * step
         outlying &= ~usual | (misses > 2 * _RATING_STEPS * step)
     if misfits:
@@ -47,7 +47,7 @@ def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) ->
     levers = np.flatnonzero((leverage > 0.25) & ~outlying & (dof >= _ENOUGH))
     # A lone level, or the end of a spline, has a leverage near 1 by construction.
     shift = np.where(
-        (leverage[levers] < 0.75) & (not misfits), (distance**2 * leverage / slack)[levers], 0
+        (leverage[levers] < 0.75) & (not misfits), (distance**2 * leverage / variance)[levers], 0
     )
     remote = _remote(design, levers, level) & (leverage[levers] > 0.5)
     if (influential := levers[remote | (shift > 25 + len(design.terms))]).size:

@@ -18,7 +18,7 @@ UNRELIABLE_K = 0.7
 """Importance weights with a larger Pareto k are too uneven to be trusted."""
 _FEWEST_DRAWS = 100
 _MANY_ROWS = 2000
-_EVEN = 1.0  # the range of a row's log weights
+_EVEN = 1.0  # a row whose log weights have a smaller range needs no smoothing
 _CELLS_AT_ONCE = 500_000
 
 
@@ -60,7 +60,7 @@ class LeaveOneOut:
 
 
 def own_scale(design: Design) -> tuple[str, Array]:
-    """What a model's densities are best stated for, and what each row's gains on that scale."""
+    """The response's own column if its transform can be undone, and each row's log Jacobian."""
     column = design.left.variables[0]
     if transform := response_transform(design):
         with np.errstate(divide="ignore"):

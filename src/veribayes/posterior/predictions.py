@@ -33,7 +33,7 @@ def predict(
     if new is None:
         rows = design if groups else design.at(design.table, factors=())
         complete, labels = np.ones(len(design), dtype=bool), design.table.index
-        flags = {"extrapolated": ~complete}
+        flags = {"extrapolated": np.zeros(len(design), dtype=bool)}
     else:
         (table, complete), labels = _predictors(design, new, groups), new.index
         rows = design.at(table, None if groups else ()) if len(table) else design.take(slice(0))
@@ -52,10 +52,8 @@ def predict_rows(posterior: "Posterior", rows: Design, interval: Interval) -> pd
     """For the model's design, or that design `at` other rows."""
     design = posterior.regression.design
     # Weights have no natural scale, so without a row's own there is no telling its noise.
-    noise_known = (rows.weights is None, not rows.spread) == (
-        design.weights is None,
-        not design.spread,
-    )
+    weights_known = (rows.weights is None) == (design.weights is None)
+    noise_known = weights_known and bool(rows.spread) == bool(design.spread)
     transform = response_transform(design)
     names = OF_THE_LINE + OF_A_NEW_VALUE * noise_known
     filled = np.empty((len(names) + 1, len(rows)))

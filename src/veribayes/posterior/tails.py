@@ -35,7 +35,7 @@ class Tails:
         others = self._prior.parameters[len(self._flat) :]
         tails = {"noise": self.noise, "dispersion": self._dispersion}
         indices = [self._sds.get(one.label, tails.get(one.role, np.inf)) for one in others]
-        return np.append(self.lines(np.eye(len(self._flat))), indices)
+        return np.append(self._of_coefficients(np.eye(len(self._flat))), indices)
 
     @staticmethod
     def moments(mean: Array, sd: Array, index: Array | float) -> tuple[Array, Array]:
@@ -48,7 +48,7 @@ class Tails:
         return np.where(np.outer(infinite, infinite), np.copysign(np.inf, covariance), covariance)
 
     def of_lines(self, lines: Lines) -> Array:
-        index, widest = self.lines(lines.fixed), min(self._sds.values(), default=np.inf)
+        index, widest = self._of_coefficients(lines.fixed), min(self._sds.values(), default=np.inf)
         for loadings in lines.unseen.values():
             index = np.where(loadings.any(axis=1), np.minimum(index, widest), index)
         return index
@@ -98,7 +98,7 @@ class Tails:
         sides = family.open_side(*self._regression.observed())[:, 0]
         return int((np.abs(np.bincount(term.codes, sides)) < np.bincount(term.codes)).sum())
 
-    def lines(self, fixed: Array) -> Array:
+    def _of_coefficients(self, fixed: Array) -> Array:
         """For each linear combination of the coefficients."""
         free_to_grow = fixed[:, self._flat | self._prior.scaled_by_sigma].any(axis=1)
         index = np.where(free_to_grow, min([self.noise, *self._sds.values()]), np.inf)

@@ -62,14 +62,14 @@ class Climber:
         free, found = starts.copy(), list[Mode]()
         for steps_left in reversed(range(_MOST_STEPS)):
             with np.errstate(all="ignore"):
-                precision, measured, gain = self._move_coefficients(free)
-                height, spread, more = self._move_others(free, measured)
+                precision, measured, rise = self._move_coefficients(free)
+                height, spread, further_rise = self._move_others(free, measured)
             self._refuse_collapse(free)
             volume = np.linalg.slogdet(spread)[1] - np.linalg.slogdet(precision)[1]
             log_mass = height + volume / 2
             known = np.reshape([mode.free for mode in found], (-1, free.shape[1]))
             fresh = np.isfinite(log_mass) & self._distinct(free, known, precision, spread)
-            settled = (gain + more < _SETTLED) | (steps_left == 0)
+            settled = (rise + further_rise < _SETTLED) | (steps_left == 0)
             fields = zip(free, spread, measured, log_mass, fresh & settled, strict=True)
             found += [Mode(*mode) for *mode, arrived in fields if arrived]
             if not len(free := free[fresh & ~settled]):
@@ -83,7 +83,7 @@ class Climber:
         response, weights = self.regression.observed(rows)
         return line, *self.regression.family.pull(response, line, draws, weights)
 
-    def stand_in(self, mode: Mode) -> Reduction:
+    def normal_rows(self, mode: Mode) -> Reduction:
         """Rows with normal noise that pull on the coefficients as the real ones do at this mode."""
         design, free = self.regression.design, mode.free[None]
         parts = [self.pull(free, rows) for rows in blocks(len(design), 65_536)]
@@ -93,7 +93,7 @@ class Climber:
         return Reduction.of(replace(design, response=line + slope / curvature, weights=weights))
 
     def _move_coefficients(self, free: Array) -> tuple[Array, Array, Array]:
-        """One step, in place. Gives the precision, how much is measured, and twice the gain."""
+        """One step, in place. Gives the precision, how much is measured, and twice the rise."""
         prior_rows, centre = self.prior.coefficients.as_rows
         sigma = self.prior.noise_scale(self.prior.constrain(free))
         strength = sigma[:, None] ** (-2.0 * self.prior.scaled_by_sigma)
@@ -129,7 +129,7 @@ class Climber:
             step = step / 2
 
     def _move_others(self, free: Array, measured: Array) -> tuple[Array, Array, Array]:
-        """One step, in place. Gives the height before it, their covariance, and twice the gain."""
+        """One step, in place. Gives the height before it, their covariance, and twice the rise."""
         count = free.shape[1] - self.size
         offsets = np.pad(_DIFFERENCE * stencil(count), ((0, 0), (self.size, 0)))
         around = (free[:, None] + offsets).reshape(-1, free.shape[1])

@@ -36,7 +36,7 @@ class RowwiseSolver:
         self._prior, self._size = regression.prior, len(regression.prior.terms)
 
     @cached_property
-    def stand_in(self) -> Solution:
+    def linear_solution(self) -> Solution:
         return normal_solution(self._main_rows, self._prior)
 
     @property
@@ -71,7 +71,7 @@ class RowwiseSolver:
         masses = masses[masses >= _WORTH_SAMPLING]
         further = [mode.free for mode in rest[: len(masses) - 1]]
         shape = self._shape_of_others(main)
-        return Guide(self.stand_in.spectrum, *shape, further, masses / masses.sum())
+        return Guide(self.linear_solution.spectrum, *shape, further, masses / masses.sum())
 
     @cached_property
     def reference(self) -> WeightedPosterior:
@@ -101,7 +101,7 @@ class RowwiseSolver:
     @cached_property
     def _main_rows(self) -> Reduction:
         climber, modes = self._found
-        return climber.stand_in(modes[0])
+        return climber.normal_rows(modes[0])
 
     def _shape_of_others(self, mode: Mode) -> tuple[Array, Array, Array]:
         """The `smooth_quantiles` of the parameters after the coefficients, within one mode."""
@@ -122,7 +122,7 @@ class RowwiseSolver:
             rows, guide = self._main_rows, self._guide_at_modes
             shape = guide.scores, guide.quantiles
         else:
-            rows, shape = climber.stand_in(mode), self._shape_of_others(mode)[:2]
+            rows, shape = climber.normal_rows(mode), self._shape_of_others(mode)[:2]
         return GivenSigma(self._prior, Spectrum.of(rows, self._prior), NormalScores(*shape))
 
     def _basin(self, mode: Mode, mass: float) -> Basin:

@@ -61,19 +61,19 @@ def _search(regression: Regression, normal: Solution) -> Array:
     if count > most:
         sample = regression.on(regression.design.take(random.choice(count, most, replace=False)))
     climber = Climber(sample, normal.median_sigma)
-    lines = _Lines(climber, normal.centre)
-    candidates = np.vstack([normal.centre, sample.prior.coefficients.as_rows[1], *lines.trimmed()])
+    fits = _RoughFits(climber, normal.centre)
+    candidates = np.vstack([normal.centre, sample.prior.coefficients.as_rows[1], *fits.trimmed()])
     if len(regression.prior.terms) <= MOST_SEARCHED_COLUMNS:
-        tried = np.vstack([lines.through_random_rows(random), *lines.pairs()])
-        candidates = np.vstack([candidates, lines.best_of(tried)])
-    _require_noise(regression, candidates, float(np.median(lines.noise(candidates))))
-    found = _climb_sample(climber, _starts(sample, candidates, lines.noise(candidates)))
+        tried = np.vstack([fits.through_random_rows(random), *fits.pairs()])
+        candidates = np.vstack([candidates, fits.best_of(tried)])
+    _require_noise(regression, candidates, float(np.median(fits.noise(candidates))))
+    found = _climb_sample(climber, _starts(sample, candidates, fits.noise(candidates)))
     if not len(found):
         return found
     # The rows that one mode takes for outliers may follow a line of their own.
     precision = climber.pull(found[:2])[2] / sample.observed()[1]
-    rivals = np.array([lines.weighted((1 - one / one.max()) ** 4) for one in precision.T])
-    more = _climb_sample(climber, _starts(sample, rivals, lines.noise(rivals)))
+    rivals = np.array([fits.weighted((1 - one / one.max()) ** 4) for one in precision.T])
+    more = _climb_sample(climber, _starts(sample, rivals, fits.noise(rivals)))
     return np.vstack([found, more])
 
 
@@ -95,7 +95,7 @@ def _starts(regression: Regression, lines: Array, sigma: Array, heavy: bool = Tr
     return np.hstack(columns)
 
 
-class _Lines:
+class _RoughFits:
     """Cheap fits to part of the rows. What those rows leave open stays as in `centre`."""
 
     def __init__(self, climber: Climber, centre: Array) -> None:

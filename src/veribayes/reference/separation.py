@@ -34,10 +34,10 @@ def separating_columns(regression: Regression, among: Array) -> list[str]:
         return []
     whitening = axes[used].T / strengths[used] / sizes[:, None]
     columns = [column for column, kept in zip(design.columns, among, strict=True) if kept]
-    gain = np.array([sides @ column for column in columns]) @ whitening / len(design)
+    slope = np.array([sides @ column for column in columns]) @ whitening / len(design)
     chosen = np.arange(0, len(design), 1 + len(design) // _ROWS_AT_ONCE)
     while True:
-        direction = whitening @ _steepest(gain, stack(columns, chosen) @ whitening, sides[chosen])
+        direction = whitening @ _steepest(slope, stack(columns, chosen) @ whitening, sides[chosen])
         line = np.concatenate([stack(columns, rows) @ direction for rows in blocks(len(design))])
         harm = np.where(sides == 0, np.abs(line), -sides * line)
         if np.abs(line).max() < 100 * _NOTHING:
@@ -51,18 +51,18 @@ def separating_columns(regression: Regression, among: Array) -> list[str]:
         chosen = np.append(chosen, worst)
 
 
-def _steepest(gain: Array, rows: Array, sides: Array) -> Array:
-    """The direction of most gain that moves each row only to its open side."""
+def _steepest(slope: Array, rows: Array, sides: Array) -> Array:
+    """The steepest direction up `slope` that moves each row only to its open side."""
     pinned, open_rows = rows[sides == 0], (-sides[:, None] * rows)[sides != 0]
     found = scipy.optimize.linprog(
-        -gain / max(np.abs(gain).max(), 1e-300),
+        -slope / max(np.abs(slope).max(), 1e-300),
         A_ub=open_rows,
         b_ub=np.zeros(len(open_rows)),
         A_eq=pinned,
         b_eq=np.zeros(len(pinned)),
         bounds=(-1, 1),
     )
-    return np.asarray(found.x if found.success and found.fun < -_NOTHING else 0 * gain)
+    return np.asarray(found.x if found.success and found.fun < -_NOTHING else 0 * slope)
 
 
 def require_proper(regression: Regression) -> None:

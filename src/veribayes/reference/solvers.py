@@ -25,8 +25,8 @@ class Solver(Protocol):
     """Each part is worked out on first use, and raises `InputError` for an improper posterior."""
 
     @property
-    def stand_in(self) -> Solution:
-        """A Gaussian linear posterior that is close to the model's."""
+    def linear_solution(self) -> Solution:
+        """The posterior of a Gaussian linear model: this one, or one that is close to it."""
 
     @property
     def mode(self) -> Draws:
@@ -62,12 +62,12 @@ class ExactSolver:
         self._regression, self._interval = regression, interval
 
     @cached_property
-    def stand_in(self) -> Solution:
+    def linear_solution(self) -> Solution:
         return Solution(self._regression.reduction, self._regression.prior)
 
     @property
     def mode(self) -> Draws:
-        return self.stand_in.mode
+        return self.linear_solution.mode
 
     @property
     def guide(self) -> Guide:
@@ -75,9 +75,9 @@ class ExactSolver:
 
     @cached_property
     def reference(self) -> ExactPosterior:
-        if self.stand_in.noise.tail_index < _LEAST_TAIL_INDEX:
+        if self.linear_solution.noise.tail_index < _LEAST_TAIL_INDEX:
             raise InputError(
                 "The posterior is all but improper: too few rows are left to bound sigma under so "
                 "vague a prior. Add rows, or use `half_normal` or `known`."
             )
-        return ExactPosterior(self._regression, self.stand_in, self._interval)
+        return ExactPosterior(self._regression, self.linear_solution, self._interval)

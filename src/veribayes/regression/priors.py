@@ -149,7 +149,7 @@ class Prior:
         return [replace(one, prior=one.prior + note) for one in block.statements()]
 
     def with_unit_noise(self, coefficients: Coefficients) -> "Prior":
-        """For a normal stand-in whose weights carry all that is known of the noise."""
+        """For normal rows whose weights carry all that is known of the noise."""
         return Prior(coefficients, (Scale("sigma", "σ", "noise", Known(value=1)),), self.from_data)
 
     def replacing(self, block: Block) -> "Prior":

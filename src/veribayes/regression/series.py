@@ -93,7 +93,7 @@ class Series:
 
 
 def carried(rho: Any, steps: Any) -> Any:
-    """The correlation of rows so many steps apart. No steps stand for no neighbour."""
+    """The correlation of rows so many steps apart. 0 steps mean no neighbour, and give 0."""
     return (steps > 0) * rho ** (steps + (steps <= 0))
 
 

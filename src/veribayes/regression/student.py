@@ -1,4 +1,4 @@
-"""The noise density that normal and Student-t models share."""
+"""The Student-t density, for mixtures and for the priors of scales."""
 
 from typing import Any
 

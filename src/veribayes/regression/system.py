@@ -264,8 +264,8 @@ class System:
             free = np.diag(np.linalg.norm(reduction.predictors, axis=0))[coefficients.flat]
             return centre, np.linalg.inv(np.vstack([rows, free]))
         noise = max(abs(reduction.response[-1]), 1e-6 * np.linalg.norm(reduction.response), 1e-100)
-        weighed = reduction.triangle * np.sqrt(reduction.count) / noise
-        triangle = np.linalg.qr(np.vstack([weighed, np.column_stack([rows, rows @ centre])]), "r")
+        weighted = reduction.triangle * np.sqrt(reduction.count) / noise
+        triangle = np.linalg.qr(np.vstack([weighted, np.column_stack([rows, rows @ centre])]), "r")
         basis = np.linalg.inv(triangle[:-1, :-1])
         return basis @ triangle[:-1, -1], basis
 

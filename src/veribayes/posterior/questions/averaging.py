@@ -103,7 +103,7 @@ class Averaging:
         """The values of these columns to average over."""
         if self.over == "rows":
             return Rows.distinct(self.design.table[names])
-        parts = [self._balanced(linked) for linked in _linked(names, self._terms)]
+        parts = [self._balanced(some) for some in _interacting(names, self._terms)]
         return Rows.one_at_a_time(parts, self._typical[names])
 
     @cached_property
@@ -197,10 +197,10 @@ class Averaging:
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 
-def _linked(names: list[str], terms: list[Term]) -> list[list[str]]:
+def _interacting(names: list[str], terms: list[Term]) -> list[list[str]]:
     """These columns in sets, such that no term holds columns of two sets."""
     sets: list[set[str]] = []
     for term in terms:
         if own := set(Formula.columns([term])).intersection(names):
             sets = [s for s in sets if not s & own] + [own.union(*(s for s in sets if s & own))]
-    return [sorted(linked) for linked in sets]
+    return [sorted(columns) for columns in sets]

@@ -1,1 +1,1 @@
-"""The posterior of a Gaussian linear model, without sampling. NumPy and SciPy only."""
+"""The posterior of a Gaussian linear model, without sampling."""

@@ -13,6 +13,8 @@ from veribayes.reference.exact.spectrum import Spectrum
 from veribayes.regression.design import Design, blocks
 from veribayes.regression.reduction import Reduction
 
+_WORST_ERROR = 1e-9  # relative, of a density that is not refitted
+
 
 def leave_one_out(design: Design, solution: Solution) -> Array:
     """log p(y_i | the other rows), for each row.
@@ -25,43 +27,45 @@ def leave_one_out(design: Design, solution: Solution) -> Array:
         noise = IntegratedNoise(spectrum, solution.prior.sigma)
     sigma, integrated = noise.nodes, isinstance(noise, IntegratedNoise)
     log_weights = np.log(np.maximum(noise.weights, 1e-300)) + np.log(sigma * np.sqrt(2 * np.pi))
-    pointwise, delicate = np.empty(len(design)), np.empty(len(design), dtype=bool)
-    parts = residuals_and_slacks if spectrum.residual_count else _when_saturated
-    rounding, least = (1e-16, 1e-9) if spectrum.residual_count else (0, 1e-200)
-    for rows, residual, slack in parts(design, spectrum, sigma):
-        exponent = log_weights[:, None] + residual**2 / (2 * slack)
+    pointwise, to_refit = np.empty(len(design)), np.empty(len(design), dtype=bool)
+    parts = residuals_and_variances if spectrum.residual_count else _when_saturated
+    rounding, least_variance = (1e-16, 1e-9) if spectrum.residual_count else (0, 1e-200)
+    for rows, residual, variance in parts(design, spectrum, sigma):
+        exponent = log_weights[:, None] + residual**2 / (2 * variance)
         peak = exponent.max(axis=0)
-        terms = np.exp(exponent - peak) / np.sqrt(slack)
+        terms = np.exp(exponent - peak) / np.sqrt(variance)
         total = terms.sum(axis=0)
         pointwise[rows] = -peak - np.log(total)
-        doubtful = rounding * (terms * (1 + residual**2 / slack) / np.maximum(slack, 1e-12)).sum(
-            axis=0
-        )
+        magnified = terms * (1 + residual**2 / variance) / np.maximum(variance, 1e-12)
+        error = rounding * magnified.sum(axis=0)
         if integrated:
-            doubtful += terms[0] + terms[-1]
-        delicate[rows] = (doubtful > 1e-9 * total) | (slack.max(axis=0) < least)
+            error += terms[0] + terms[-1]  # these vanish if the nodes reach far enough
+        to_refit[rows] = (error > _WORST_ERROR * total) | (variance.max(axis=0) < least_variance)
         if integrated and spectrum.residual_count:
-            # Without such a row, sigma could have a mode that it now lacks
-            delicate[rows] |= (residual[0] * sigma[0]) ** 2 > spectrum.residual_squares / 4
+            # Without such a row, sigma could have a mode that it now lacks.
+            to_refit[rows] |= (residual[0] * sigma[0]) ** 2 > spectrum.residual_squares / 4
     pointwise += design.log_jacobian()
-    if delicate.any():
-        pointwise[delicate] = _by_refitting(design, solution, np.flatnonzero(delicate))
+    if to_refit.any():
+        pointwise[to_refit] = _by_refitting(design, solution, np.flatnonzero(to_refit))
     return pointwise
 
 
-def residuals_and_slacks(
+def residuals_and_variances(
     design: Design, spectrum: Spectrum, sigma: Array
 ) -> Iterator[tuple[slice, Array, Array]]:
-    """Blocks of rows, with residuals over sigma and one minus the leverages, as (sigma, row)."""
+    """Blocks of rows, with their residuals in units of sigma and the variances of those.
+
+    Both are (sigma, row). A residual's variance is 1 less its row's leverage.
+    """
     mean, sd = spectrum.conditional(sigma)
     coefficients = spectrum.offset + mean @ spectrum.basis.T
     errors = np.column_stack([-coefficients, np.ones_like(sigma)]) / sigma[:, None]
-    variances = (sd / sigma[:, None]) ** 2
+    direction_variances = (sd / sigma[:, None]) ** 2
     # Small blocks keep NumPy's BLAS on one thread, which SciPy's threads would otherwise fight.
     for rows in blocks(len(design), 1024):
         matrix = design.matrix(rows).T
         loadings = spectrum.basis.T @ matrix[:-1]
-        leverage = variances @ np.square(loadings, out=loadings)
+        leverage = direction_variances @ np.square(loadings, out=loadings)
         yield rows, errors @ matrix, np.maximum(1 - leverage, 1e-12)
 
 
@@ -85,10 +89,9 @@ def _by_refitting(design: Design, solution: Solution, positions: Array) -> list[
         base = base.plus(design.take(rows).take(ordinary[rows]))
     densities = []
     for position in positions:
+        others = design.take(positions[positions != position])
         try:
-            rest = Solution(
-                base.plus(design.take(positions[positions != position])), solution.prior
-            )
+            rest = Solution(base.plus(others), solution.prior)
         except InputError as error:
             raise InputError(
                 f"Leave-one-out is undefined without {design.locate([position])}. {error}"

@@ -123,11 +123,11 @@ class Conditional:
         root = [small.solve(precision, row) for row in self._level_prior]
         covariance: Array = np.array(small.product(root, small.transposed(root)))
         own = small.transposed(list(self.sums.own / self.sigma[:, None] ** 2))
-        gain: Array = np.array(small.product(list(covariance), own))[..., None]
+        shrinkage: Array = np.array(small.product(list(covariance), own))[..., None]
         shared = self.sums.shared
         if sparse.issparse(shared):
             shared = shared.toarray().reshape(width, 1, self.system.levels, -1)
-        return covariance, -np.array(small.times(list(gain), list(shared[..., :-1])))
+        return covariance, -np.array(small.times(list(shrinkage), list(shared[..., :-1])))
 
     @cached_property
     def data_products(self) -> Array:
@@ -165,19 +165,19 @@ class Conditional:
         return list(np.moveaxis(self.roots[self.system.blocked], 0, -1)[..., None])
 
     @cached_property
-    def _level_gain(self) -> small.Matrix:
+    def _level_loadings(self) -> small.Matrix:
         """How a level's rows respond to standard normal effects, in units of sigma."""
         return small.product(list(self.sums.own / self.sigma[:, None]), self._level_prior)
 
     @cached_property
     def _level_noise(self) -> small.Matrix:
-        gain = self._level_gain
-        return small.root_of_one_plus(small.product(gain, small.transposed(gain)))
+        loadings = self._level_loadings
+        return small.root_of_one_plus(small.product(loadings, small.transposed(loadings)))
 
     @cached_property
     def _level_precision(self) -> small.Matrix:
-        gain = self._level_gain
-        return small.root_of_one_plus(small.product(small.transposed(gain), gain))
+        loadings = self._level_loadings
+        return small.root_of_one_plus(small.product(small.transposed(loadings), loadings))
 
     def _level_signal(self, dense: Array) -> small.Vector:
         combination, shared = np.column_stack([-dense, np.ones(len(dense))]), self.sums.shared
@@ -186,7 +186,7 @@ class Conditional:
         else:
             residuals = np.matvec(shared, combination)
         pull = small.times(
-            small.transposed(self._level_gain), list(residuals / self.sigma[:, None])
+            small.transposed(self._level_loadings), list(residuals / self.sigma[:, None])
         )
         return small.solve(self._level_precision, pull)
 

@@ -76,7 +76,7 @@ class ScaleSolver(ABC):
         return self._at_mode.draws_at(np.zeros)
 
     @cached_property
-    def stand_in(self) -> Solution:
+    def linear_solution(self) -> Solution:
         """What the data say of the coefficients at the scales' mode, with the effects as noise."""
         system, at = self.system, self._at_mode
         first, prior = system.first_coefficient, self._prior
@@ -85,10 +85,12 @@ class ScaleSolver(ABC):
         )
         root = at.precision_root[0, first:, first:]
         pull = root @ root.T @ at.mean[0, first:] - rows[:, :-1].T @ rows[:, -1]
-        strengths, axes = np.linalg.eigh(root @ root.T - rows[:, :-1].T @ rows[:, :-1])
-        gains = np.sqrt(np.maximum(strengths, 1e-12 * max(strengths.max(), 1e-100)))
-        predictors = (axes * gains).T @ np.linalg.inv(system.basis)
-        measured = np.column_stack([predictors, pull @ axes / gains + predictors @ system.origin])
+        precisions, axes = np.linalg.eigh(root @ root.T - rows[:, :-1].T @ rows[:, :-1])
+        strengths = np.sqrt(np.maximum(precisions, 1e-12 * max(precisions.max(), 1e-100)))
+        predictors = (axes * strengths).T @ np.linalg.inv(system.basis)
+        measured = np.column_stack(
+            [predictors, pull @ axes / strengths + predictors @ system.origin]
+        )
         triangle = np.linalg.qr(np.pad(measured, ((0, 1), (0, 0))), mode="r")
         root = prior.coefficients.root / prior.coefficients.widths(
             prior.unit(at.scales.columns)

@@ -9,7 +9,9 @@ from veribayes.regression.families.base import Values
 from veribayes.regression.families.discrete import Discrete
 from veribayes.regression.families.links import LOG
 
-_STIRLING = 1e4  # from here his series is exact, where a difference of logs would lose digits
+_STIRLING = (
+    1e4  # from here Stirling's series is exact, where a difference of logs would lose digits
+)
 _LARGEST_MEAN = 1e18  # that NumPy can draw from
 
 
