@@ -19,11 +19,16 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     if not by_folded:
         return "None is defined."
-    return f"Choose from {listing(f"'{name}'" for name in by_folded.values())}."
+    return f"Choose from {in_quotes(by_folded.values())}."
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_quotes(names: Iterable[object]) -> str:
+    """A `listing` with each name in quotes."""
+    return listing(f"'{name}'" for name in names)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

@@ -31,7 +31,8 @@ def test_given_the_scales_everything_is_one_joint_gaussian(seed, monkeypatch):
     means, variances = projection.moments(Lines.fitted(regression.design))
     x, y = np.column_stack([np.ones(len(table)), table["x"]]), table["y"].to_numpy()
     centre = x @ [0.5, 0.5] + table["z"].to_numpy() * ("offset" in formula)
-    for point, values in enumerate(conditional.scales.table().to_dict("records")):
+    for point, scales in enumerate(conditional.scales.columns):
+        values = dict(zip(regression.prior.labels, scales, strict=True))
         dense = Dense(table, TERMS[formula], shape, values)
         line = 4 * x @ x.T + dense.effects()
         whole = line + dense.noise()

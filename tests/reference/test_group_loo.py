@@ -45,7 +45,8 @@ def test_given_the_scales_a_group_has_its_conditional_gaussian(seed, monkeypatch
     system, free = System(regression), random.normal(0, 0.6, (2, len(regression.prior.labels) - 2))
     x = np.column_stack([np.ones(len(table)), table["x"]])
     y = (table["y"] - x @ [0.5, 0.5] - table["z"] * ("offset" in formula)).to_numpy()
-    values = Conditional(system, free).scales.table().iloc[1].to_dict()
+    scales = Conditional(system, free).scales.columns[1]
+    values = dict(zip(regression.prior.labels, scales, strict=True))
     dense = Dense(table, TERMS[formula], shape, values)
     whole = 4 * x @ x.T + dense.effects() + dense.noise()
     if seed % 4 == 0:  # as for large groups

@@ -197,7 +197,12 @@ def test_groups_smooths_and_offsets_are_parsed_apart():
     assert [e.name for e in (*formula.smooths, *formula.offsets)] == ["age", "log(b)"]
 
 
-def test_a_bare_right_side_and_its_factors():
+def test_a_bare_right_side_has_terms_and_no_response():
     formula = Formula.parse("d * log(a)", MIXED)
-    factors = Encoder.learn(formula, formula.right, MIXED)[0].factors
-    assert factors == {"1": set(), "d": {"d"}, "log(a)": {"log(a)"}, "d:log(a)": {"d", "log(a)"}}
+    assert formula.response is None
+    assert list(Encoder.learn(formula, formula.right, MIXED)[0].terms) == [
+        "1",
+        "d",
+        "log(a)",
+        "d:log(a)",
+    ]

@@ -4,7 +4,7 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.posterior.marginals import Empirical, Marginals
+from veribayes.posterior.marginals import Empirical, Marginals, midpoints
 from veribayes.regression.draws import Draws
 from veribayes.regression.families import Discrete
 
@@ -20,7 +20,7 @@ class Counts(Marginals):
     ) -> None:
         noise = family.variance(line, draws, weights) @ draws.shares
         self.mean, self.sd = expected.mean, np.sqrt(expected.sd**2 + noise)
-        order, levels = np.argsort(line, axis=1), (np.arange(_COMPONENTS) + 0.5) / _COMPONENTS
+        order, levels = np.argsort(line, axis=1), midpoints(_COMPONENTS)
         chosen = np.array(
             [row[np.searchsorted(draws.shares[row].cumsum(), levels)] for row in order]
         )

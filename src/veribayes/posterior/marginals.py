@@ -116,7 +116,7 @@ class Empirical(Marginals):
 
     def pdf(self, x: Array) -> Array:
         """A kernel estimate whose kernels are narrow where the points are dense."""
-        knots = self._quantiles((np.arange(_KERNELS) + 0.5) / _KERNELS)
+        knots = self._quantiles(midpoints(_KERNELS))
         padded = np.pad(knots, ((0, 0), (_KERNEL_REACH,) * 2), constant_values=(-np.inf, np.inf))
         widths = np.minimum(padded[:, -_KERNELS:] - knots, knots - padded[:, :_KERNELS])
         gaps = np.abs(np.gradient(knots, axis=1))
@@ -144,7 +144,7 @@ class Empirical(Marginals):
         """The values in order, and the share of the points below the middle of each."""
         if self.weights is None:
             count = self.values.shape[1]
-            levels = np.broadcast_to((np.arange(count) + 0.5) / count, self.values.shape)
+            levels = np.broadcast_to(midpoints(count), self.values.shape)
             return np.sort(self.values, axis=1), levels
         order = np.argsort(self.values, axis=1)
         shares = self.weights[order]
@@ -166,6 +166,11 @@ class Empirical(Marginals):
         last = self.values.shape[1] - 1
         below = np.minimum((last * probabilities).astype(int), last - 1)
         return below, last * probabilities - below
+
+
+def midpoints(count: int) -> Array:
+    """Of so many equal parts of the unit interval."""
+    return (np.arange(count) + 0.5) / count
 
 
 def moments_of(values: Array, weights: Array | None) -> tuple[Array, Array]:

@@ -11,6 +11,8 @@ from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
 from veribayes.regression.student import student_log_density
 
+_CLOSE_ENOUGH = 1e-6  # in normal scores; the Newton step that follows squares it
+
 
 class Distribution(Protocol):
     """A batch of distributions. Arguments broadcast against the batch, on the last axis."""
@@ -71,8 +73,8 @@ def invert(
             miss = np.abs(score - target)
             newton = x - (score - target) * np.exp(student_log_density(score, np.inf)) / pdf
         inside = (low <= newton) & (newton <= high)
-        x = np.where(inside, newton, np.where(miss < 1e-6, x, (low + high) / 2))
-        if ((miss < 1e-6) | (high - low < 1e-13 * reach)).all():
+        x = np.where(inside, newton, np.where(miss < _CLOSE_ENOUGH, x, (low + high) / 2))
+        if ((miss < _CLOSE_ENOUGH) | (high - low < 1e-13 * reach)).all():
             break
     return x
 
@@ -92,10 +94,8 @@ def interval_of(distribution: Distribution, interval: Interval) -> tuple[Array, 
     scan = (np.arange(8) + 0.5) * step
     widths = [np.subtract(*ends(np.array([below]))[::-1]) for below in scan]
     best = scan[np.argmin(widths, axis=0)]
-    low, high = (
-        np.maximum(best - step, 1e-9 * outside),
-        np.minimum(best + step, outside * (1 - 1e-9)),
-    )
+    low = np.maximum(best - step, 1e-9 * outside)
+    high = np.minimum(best + step, outside * (1 - 1e-9))
 
     def imbalance(below: Array) -> Array:
         lower, upper = ends(below)

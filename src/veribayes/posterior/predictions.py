@@ -8,7 +8,7 @@ import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.errors import InputError, ModelWarning, listing
+from veribayes.errors import InputError, ModelWarning, in_quotes
 from veribayes.regression.design import Design, blocks
 from veribayes.regression.effects import UNSEEN
 from veribayes.regression.lines import Lines
@@ -84,7 +84,7 @@ def predict_rows(posterior: "Posterior", rows: Design, interval: Interval) -> pd
 
 def _predictors(design: Design, new: pd.DataFrame, groups: bool) -> tuple[pd.DataFrame, Array]:
     def lacking(names: list[str]) -> str:
-        return listing(f"'{name}'" for name in names if columns.find(new, name) is None)
+        return in_quotes(name for name in names if columns.find(new, name) is None)
 
     factors = [name for term in design.groupings for name in term.factors] if groups else []
     if absent := lacking(factors):

@@ -32,11 +32,8 @@ def lines_at(regression: Regression, point: Draws) -> Array:
 
 
 def residuals_at(regression: Regression, point: Draws, line: Array) -> pd.DataFrame:
-    design, family, (response, weights) = (
-        regression.design,
-        regression.family,
-        regression.observed(),
-    )
+    design, family = regression.design, regression.family
+    response, weights = regression.observed()
     if design.spread:
         weights = weights * np.exp(-2 * design.spread.values @ point["spread"].T)
     fitted, extra = family.mean(line, weights), {}
@@ -84,9 +81,6 @@ def _centre(posterior: "Posterior") -> Draws:
 
 def _middle(marginals: Marginals) -> Array:
     """The means, or the medians where there are none."""
-    lacking = np.isnan(marginals.mean)
-    return (
-        np.where(lacking, marginals.quantile(0.5), marginals.mean)
-        if lacking.any()
-        else marginals.mean
-    )
+    if (lacking := np.isnan(marginals.mean)).any():
+        return np.where(lacking, marginals.quantile(0.5), marginals.mean)
+    return marginals.mean

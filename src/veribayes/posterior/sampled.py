@@ -17,7 +17,7 @@ from veribayes.posterior.loo import (
     require_enough,
     smoothed,
 )
-from veribayes.posterior.marginals import Empirical, Marginals
+from veribayes.posterior.marginals import Empirical, Marginals, midpoints
 from veribayes.posterior.tails import Tails
 from veribayes.regression.draws import Draws
 from veribayes.regression.families import AddedNoise, Discrete
@@ -133,7 +133,7 @@ class SampledPosterior(Posterior):
     def _equally_weighted(self) -> Draws:
         if self.points.weights is None:
             return self.points
-        levels = (np.arange(_POINTS_FOR_EACH_ROW) + 0.5) / _POINTS_FOR_EACH_ROW
+        levels = midpoints(_POINTS_FOR_EACH_ROW)
         return self.points.take(np.searchsorted(self.points.weights.cumsum(), levels))
 
     @cached_property

@@ -32,7 +32,7 @@ class Tails:
 
     @cached_property
     def parameters(self) -> Array:
-        others = self._prior.parameters[len(self._flat) :]
+        others = self._prior.other_parameters
         tails = {"noise": self.noise, "dispersion": self._dispersion}
         indices = [self._sds.get(one.label, tails.get(one.role, np.inf)) for one in others]
         return np.append(self._of_coefficients(np.eye(len(self._flat))), indices)

@@ -13,6 +13,9 @@ from veribayes.regression.draws import Draws
 from veribayes.regression.priors import Prior
 from veribayes.tables.frames import Data
 
+WILDEST_SCORE = 1e6
+"""Wilder scores are cut to it, so that their squares and products stay finite."""
+
 
 class NoReference(InputError):
     """There is no posterior without MCMC, or none that can be trusted. The message says why."""
@@ -96,9 +99,8 @@ class Reference(Posterior):
         reduction, coefficients = self.regression.reduction, draws.coefficients
         mismatch = np.abs(self.regression.log_likelihood(draws) - reduced).max()
         cancelling = np.abs(coefficients) @ np.linalg.norm(reduction.predictors, axis=0)
-        residual = np.linalg.norm(
-            reduction.response - coefficients @ reduction.predictors.T, axis=1
-        )
+        fitted = coefficients @ reduction.predictors.T
+        residual = np.linalg.norm(reduction.response - fitted, axis=1)
         rounding = (1e-16 * cancelling + 1e-13 * residual) * residual / draws["sigma"] ** 2
         if mismatch <= 1e-3 + rounding.max():
             return None

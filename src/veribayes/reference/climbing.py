@@ -107,9 +107,8 @@ class Climber:
             slope += pulls.T @ matrix
             precision += (matrix.T * curvature.T[:, None, :]) @ matrix
         # A level that a sample of the rows lacks would otherwise leave this singular.
-        precision += (
-            1e-13 * np.trace(precision, axis1=1, axis2=2)[:, None, None] * np.eye(self.size)
-        )
+        traces = np.trace(precision, axis1=1, axis2=2)
+        precision += 1e-13 * traces[:, None, None] * np.eye(self.size)
         covariance = np.linalg.inv(np.nan_to_num(precision))
         step = np.matvec(covariance, slope)
         self._ascend(free, step @ self.basis.T)
@@ -134,9 +133,8 @@ class Climber:
         offsets = np.pad(_DIFFERENCE * stencil(count), ((0, 0), (self.size, 0)))
         around = (free[:, None] + offsets).reshape(-1, free.shape[1])
         heights = self.log_marginal(around, measured.repeat(len(offsets))).reshape(len(free), -1)
-        height = heights[:, 0] - measured * np.log(
-            self.prior.noise_scale(self.prior.constrain(free))
-        )
+        sigma = self.prior.noise_scale(self.prior.constrain(free))
+        height = heights[:, 0] - measured * np.log(sigma)
         slope, curvature = differences(heights, count)
         spread = spread_of(curvature / _DIFFERENCE**2, _LEAST_CURVATURE)
         step = newton_step(slope / _DIFFERENCE, spread, longest=0.7)

@@ -18,7 +18,8 @@ AIM = 0.005
 WORST_ERROR = 0.02
 """With a larger error than this, there is no reference."""
 MOST_POINTS = 2**18
-_SCRAMBLES = 16
+SCRAMBLES = 16
+"""The batches of points, whose errors are independent."""
 _FIRST_POINTS, _FIRST_IF_COSTLY = 2048, 512
 _GOOD_SHARE, _POOR_SHARE = 0.7, 0.25  # of the points that count, by their effective number
 _MOST_ROUNDS, _MOST_ATTEMPTS = 8, 4
@@ -62,7 +63,7 @@ class Integral:
 
     def standard_errors(self, values: Array) -> Array:
         """Of the weighted mean of each column."""
-        shares = (self.batch == np.arange(_SCRAMBLES)[:, None]) * self.weights
+        shares = (self.batch == np.arange(SCRAMBLES)[:, None]) * self.weights
         return batch_error(shares @ (values - self.weights @ values))
 
     def moment_errors(self, values: Array) -> tuple[Array, Array]:
@@ -92,7 +93,7 @@ class Integral:
 
 def batch_error(contributions: Array) -> Array:
     """The standard error of a weighted mean, from what each batch adds to its deviation."""
-    return np.asarray(np.sqrt((contributions**2).sum(axis=0) * _SCRAMBLES / (_SCRAMBLES - 1)))
+    return np.asarray(np.sqrt((contributions**2).sum(axis=0) * SCRAMBLES / (SCRAMBLES - 1)))
 
 
 def adapt(target: LogDensity, proposal: Proposal, points: int) -> tuple[Proposal, Integral]:
@@ -154,7 +155,7 @@ def largest_error(integral: Integral, watched: Callable[[Array], Array]) -> floa
 def distrust(integral: Integral, watched: Callable[[Array], Array]) -> str | None:
     """Why an integral cannot serve as a reference, if it cannot."""
     error, failure = largest_error(integral, watched), "Importance sampling cannot be trusted here"
-    if not error <= WORST_ERROR or effective_count(integral.weights) < 10 * _SCRAMBLES:
+    if not error <= WORST_ERROR or effective_count(integral.weights) < 10 * SCRAMBLES:
         return f"{failure}: after {integral.drawn:,} points, it is not within {WORST_ERROR} sd."
     if integral.pareto_k > UNRELIABLE_K:
         return (
@@ -175,12 +176,12 @@ def _doubling(
     """Integrals with twice as many points each time, from several scrambled Sobol sequences."""
     from scipy.stats import qmc
 
-    sequences = [qmc.Sobol(proposal.size + 2, rng=random) for _ in range(_SCRAMBLES)]
+    sequences = [qmc.Sobol(proposal.size + 2, rng=random) for _ in range(SCRAMBLES)]
     parts: list[Integral] = []
     drawn = 0
     while True:
         more = max(drawn, first)
-        uniforms = np.stack([one.random(more // _SCRAMBLES) for one in sequences], axis=1)
+        uniforms = np.stack([one.random(more // SCRAMBLES) for one in sequences], axis=1)
         parts.append(weigh(target, proposal, uniforms.reshape(more, -1)))
         drawn += more
         fields = zip(*((part.free, part.log_ratios, part.batch) for part in parts), strict=True)
@@ -193,7 +194,7 @@ def weigh(target: LogDensity, proposal: Proposal, uniforms: Array) -> Integral:
     with np.errstate(all="ignore"):  # the far tails overflow, and have no weight
         free = proposal.points(np.clip(uniforms, 1e-12, 1 - 1e-12))
         log_ratios = target(free) - np.logaddexp.reduce(proposal.log_densities(free))
-    return Integral(free, log_ratios, np.arange(len(free)) % _SCRAMBLES, len(free)).pruned()
+    return Integral(free, log_ratios, np.arange(len(free)) % SCRAMBLES, len(free)).pruned()
 
 
 def smooth_quantiles(integral: Integral) -> tuple[Array, Array, Array]:

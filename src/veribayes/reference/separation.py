@@ -82,7 +82,7 @@ def require_proper(regression: Regression) -> None:
                 "has infinite mass. Use `auto` or `half_normal`."
             )
     tail_indices = Tails(regression).parameters[len(prior.terms) :]
-    for parameter, index in zip(prior.parameters[len(prior.terms) :], tail_indices, strict=True):
+    for parameter, index in zip(prior.other_parameters, tail_indices, strict=True):
         if index <= 0:
             raise InputError(
                 f"The posterior is improper: the data are too few to bound {parameter.label} "

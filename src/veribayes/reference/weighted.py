@@ -51,7 +51,7 @@ class WeightedPosterior(SampledPosterior, Reference):
     @property
     def account(self) -> str:
         return (
-            f"The posterior was computed without MCMC, by importance sampling with "
+            "The posterior was computed without MCMC, by importance sampling with "
             f"{self.integral.drawn:,} points. No mean has a standard error above {self.error:.1g} "
             "posterior sds."
         )
@@ -62,6 +62,7 @@ class WeightedPosterior(SampledPosterior, Reference):
 
     @property
     def error(self) -> float:
+        """A reference's, in place of the Monte Carlo error of draws."""
         return float(self.errors.max())
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.priors import Exponential
-from veribayes.errors import InputError, listing
+from veribayes.errors import InputError, in_quotes
 from veribayes.regression.design import Design
 from veribayes.regression.reduction import Reduction, constant_combination, dependent_columns
 
@@ -34,9 +34,8 @@ class AutoPriors:
         means, spread = self._moments
         if self._constant is None:
             return np.zeros(len(means) - 1), spread[:, :-1] / width
-        return self._response_mean * self._constant + 0.0, np.vstack([means, spread])[
-            :, :-1
-        ] / width
+        mean = self._response_mean * self._constant + 0.0  # so that no mean prints as -0
+        return mean, np.vstack([means, spread])[:, :-1] / width
 
     def sigma(self) -> Exponential:
         sd = self.response_sd
@@ -113,5 +112,5 @@ def _why_singular(design: Design, reduction: Reduction) -> str:
     for index in involved:
         if design.right.sources[index] and np.ptp(design.columns[index].astype(float)) == 0:
             return f"The column '{design.terms[index]}' is the same in every row."
-    names = listing(f"'{design.terms[index]}'" for index in involved)
+    names = in_quotes(design.terms[index] for index in involved)
     return f"The columns {names} are exactly collinear."

@@ -46,12 +46,9 @@ def weights_of(table: pd.DataFrame, spec: ModelSpec) -> Array | None:
         rule = f"The number of trials '{name}' must be a whole number from 1"
     if not usable.all():
         empty = trials and not weights[~usable].any()
-        raise InputError(
-            f"{rule}, but is {weights[~usable][0]:g} at "
-            f"{origin.locate(table, table.index[~usable])}."
-            + " Such rows say nothing: leave them out with `where`."
-            * empty
-        )
+        advice = " Such rows say nothing: leave them out with `where`." if empty else ""
+        place = origin.locate(table, table.index[~usable])
+        raise InputError(f"{rule}, but is {weights[~usable][0]:g} at {place}.{advice}")
     return weights
 
 

@@ -236,11 +236,6 @@ class Design:
             block *= np.sqrt(self.weights[rows])[:, None]
         return block
 
-    def residuals(self, coefficients: Array) -> Array:
-        """Each row's residual, scaled as in `matrix`."""
-        combination = np.append(-coefficients, 1)
-        return np.concatenate([self.matrix(rows) @ combination for rows in blocks(len(self))])
-
     def log_jacobian(self, rows: Any = slice(None)) -> Array:
         """What a row's log density gains when `matrix`'s scaling is undone."""
         if self.weights is None:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from veribayes.arrays import Array
 from veribayes.regression.lines import Lines
@@ -58,9 +57,6 @@ class Draws:
         if lines.spread is None:
             return weights
         return np.asarray(weights * np.exp(-2 * lines.spread @ self["spread"].T))
-
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.columns, columns=self.prior.labels, copy=False)
 
     def by_chain(self, values: Array) -> Array:
         return values.reshape(self.chains, -1, *values.shape[1:])

@@ -13,7 +13,12 @@ from veribayes.config import limits
 from veribayes.errors import InputError
 from veribayes.regression.encoder import Encoder
 from veribayes.regression.formula import Expression, Formula, Group, Term
-from veribayes.regression.formula.categories import match_levels, numbers_in_order
+from veribayes.regression.formula.categories import (
+    level_text,
+    match_levels,
+    numbers_in_order,
+    whole_as_integers,
+)
 from veribayes.regression.splines import Spline
 
 UNSEEN = -1
@@ -91,8 +96,8 @@ class Grouping:
         for index, factor in enumerate(self.factors):
             known, values = self.keys.unique(index).tolist(), table[factor].astype("category")
             meant = match_levels(values.cat.categories, known)
-            by_text = {_text(level): level for level in known}
-            levels = [meant.get(one, by_text.get(_text(one))) for one in values.cat.categories]
+            by_text = {level_text(level): level for level in known}
+            levels = [meant.get(one, by_text.get(level_text(one))) for one in values.cat.categories]
             keys.append(np.array(levels, object)[values.cat.codes])
         return self.keys.get_indexer(pd.MultiIndex.from_arrays(keys))
 
@@ -200,7 +205,7 @@ def code_levels(table: pd.DataFrame) -> tuple[Array, pd.MultiIndex]:
 
 
 def level_names(keys: pd.MultiIndex) -> list[str]:
-    return [":".join(map(_text, key)) for key in keys]
+    return [":".join(map(level_text, key)) for key in keys]
 
 
 def size_of(term: EffectTerm) -> int:
@@ -230,14 +235,8 @@ def effect_notes(terms: Sequence[EffectTerm], sigma_estimated: bool) -> list[str
     ]
 
 
-def _text(level: Any) -> str:
-    """A day is written without its midnight."""
-    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
-
-
 def _as_category(values: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.cat.remove_unused_categories()
-    if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
-        values = values.astype("int64")  # level 2, not 2.0
+    values = whole_as_integers(values)
     return values.astype("category") if values.dtype.kind in "biufMm" else numbers_in_order(values)

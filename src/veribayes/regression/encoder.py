@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.errors import InputError
+from veribayes.errors import InputError, in_quotes
 from veribayes.regression.coding import Coding
 from veribayes.regression.formula import Formula, Term
-from veribayes.regression.formula.categories import in_quotes, match_levels, numbers_in_order
+from veribayes.regression.formula.categories import (
+    match_levels,
+    numbers_in_order,
+    whole_as_integers,
+)
 from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.formula.sizes import check_levels
 from veribayes.tables import origin
-
-__all__ = ["Encoder", "as_number"]
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,6 @@ class Encoder:
     def terms(self) -> dict[str, list[int]]:
         """The design columns of each formula term."""
         return {term.name: indices for term, indices in self.coding.positions.items()}
-
-    @cached_property
-    def factors(self) -> dict[str, frozenset[str]]:
-        """The factors of each formula term. Those of `a` are among those of `a:b`."""
-        names = {factor: Term.of(factor).name for factor in self.coding.aliases}
-        return {t.name: frozenset(names[f] for f in t.factors) for t in self.coding.terms}
 
     @cached_property
     def sources(self) -> list[set[str]]:
@@ -175,8 +171,7 @@ def _for_arithmetic(table: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
         if isinstance(values.dtype, pd.CategoricalDtype):
             table[name] = values.cat.remove_unused_categories()
         elif name in categorical:
-            if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
-                table[name] = values.astype("int64")  # level 2, not 2.0
+            table[name] = whole_as_integers(values)
         elif values.dtype.kind in "biufM":
             table[name] = as_number(values)
     return table

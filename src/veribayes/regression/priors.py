@@ -54,6 +54,11 @@ class Prior:
         return [parameter for block in self.blocks for parameter in block.parameters]
 
     @property
+    def other_parameters(self) -> list[Parameter]:
+        """Those after the coefficients."""
+        return self.parameters[len(self.terms) :]
+
+    @property
     def labels(self) -> list[str]:
         return [parameter.label for parameter in self.parameters]
 
@@ -105,6 +110,10 @@ class Prior:
     def unit(self, columns: Array) -> Array | float:
         """What scales the coefficients' prior, if anything does."""
         return self.value(self.coefficients.unit, columns) if self.coefficients.unit else 1.0
+
+    def with_zero_coefficients(self, others: Array) -> Array:
+        """A column for every parameter, from those of the `other_parameters`."""
+        return np.pad(others, ((0, 0), (len(self.terms), 0)))
 
     def constrain(self, free: Array) -> Array:
         free = self._with_log_sigma(free, of_spread=True)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.errors import InputError, listing
+from veribayes.errors import InputError, in_quotes, listing
 from veribayes.regression.formula import Expression
-from veribayes.regression.formula.categories import in_quotes, number_in
+from veribayes.regression.formula.categories import number_in
 from veribayes.regression.formula.comparisons import as_truth
 from veribayes.regression.formula.evaluation import Evaluation
 from veribayes.regression.formula.names import Names, UnknownColumn, reading, require_column

@@ -68,6 +68,11 @@ class System:
         self.origin, self.basis = self._whitening() if whiten else unchanged
         """The coefficients are `origin + basis @` their dense unknowns."""
 
+    @property
+    def blocked_size(self) -> int:
+        """The number of blocked unknowns, as `size` is that of the dense ones."""
+        return self.levels * self.width
+
     def under(self, prior: Prior) -> "System":
         """For a prior of the same form, in the same coordinates, so that the sums carry over."""
         other = copy(self)
@@ -79,11 +84,10 @@ class System:
         """Sparse, from the dense unknowns and then the blocked ones to the user's effects."""
         terms, places = self.design.effects, places_of(self.design.effects)
         starts = {index: place.start for index, place in self.dense_terms.items()}
-        total = sparse.csr_array((sum(map(size_of, terms)), self.size + self.levels * self.width))
+        total = sparse.csr_array((sum(map(size_of, terms)), self.size + self.blocked_size))
         for index, block in enumerate(self.prior.covariances):
-            level, user, centred = np.indices((block.levels, *block.uncentring.shape)).reshape(
-                3, -1
-            )
+            shape = block.levels, *block.uncentring.shape
+            level, user, centred = np.indices(shape).reshape(3, -1)
             rows = places[index].start + level * len(block.scales) + user
             columns = starts.get(index, self.size) + centred * block.levels + level
             total += sparse.csr_array(
@@ -99,9 +103,8 @@ class System:
 
     def from_user(self, coefficients: Array, effects: Array | None) -> tuple[Array, Array]:
         parts, count = {}, len(coefficients)
-        for index, place in enumerate(
-            places_of(self.design.effects) if effects is not None else ()
-        ):
+        places = [] if effects is None else places_of(self.design.effects)
+        for index, place in enumerate(places):
             block = self.prior.covariances[index]
             by_level = np.asarray(effects)[:, place].reshape(count, block.levels, -1)
             parts[index] = (np.linalg.inv(block.uncentring) @ by_level.mT).reshape(count, -1)
@@ -139,9 +142,8 @@ class System:
                 loadings = sparse.csr_array(effect_matrix(design.effects, some) * weights)
                 loadings = loadings @ self.to_effects
                 dummies.append(loadings[:, :apart])
-                rows[some, self.width : -len(turn)] = loadings[
-                    :, apart : self.first_coefficient
-                ].toarray()
+                others = loadings[:, apart : self.first_coefficient]
+                rows[some, self.width : -len(turn)] = others.toarray()
                 for column in range(self.width):
                     start = self.size + column * self.levels
                     rows[some, column] = loadings[:, start : start + self.levels].sum(axis=1)
@@ -182,7 +184,7 @@ class System:
         if dummies is None:
             return sums
         positions = self.codes[:, None] + self.levels * np.arange(self.width)
-        starts, shape = np.arange(len(rows) + 1) * self.width, (len(rows), self.levels * self.width)
+        starts, shape = np.arange(len(rows) + 1) * self.width, (len(rows), self.blocked_size)
         turned = sparse.csr_array((axes.ravel(), positions.ravel(), starts), shape).T @ dummies
         mixed = dummies.T @ rows[:, 0, self.width :]
         corner = (dummies.T @ dummies - turned.T @ turned).toarray()
@@ -212,7 +214,7 @@ class System:
         """Fewer rows with the same sum of squares as `rows`, and their levels. None if no fewer."""
         if self.shaped or not self.is_gaussian or sparse.issparse((sums := self.fixed_sums).shared):
             return None
-        count = self.levels * self.width
+        count = self.blocked_size
         own = sums.own[:, :, 0].transpose(0, 2, 1).reshape(count, self.width)
         squares = np.diag(sums.within[0])
         sizes = np.sqrt(np.maximum(squares, 1e-12 * squares[:-1].max() + 1e-100))
@@ -242,10 +244,8 @@ class System:
             return np.asarray(sums.reshape(-1, *values.shape[1:]))
 
         width, codes = self.width, self.codes
-        top, axes = (
-            np.zeros((width, self.levels, *rows.shape[1:])),
-            np.empty_like(rows[..., :width]),
-        )
+        top = np.zeros((width, self.levels, *rows.shape[1:]))
+        axes = np.empty_like(rows[..., :width])
         sizes = by_level(rows[..., :width] ** 2) if width else rows
         for column in range(width):
             squares = by_level(rows[..., column] ** 2)

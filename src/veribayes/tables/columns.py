@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from veribayes.config.datasets import Reading
-from veribayes.errors import InputError, did_you_mean, listing
+from veribayes.errors import InputError, did_you_mean, in_quotes, listing
 from veribayes.tables import cells, numerals
 from veribayes.tables.doubt import Doubt
 from veribayes.tables.origin import Origin, locate, source
@@ -30,7 +30,7 @@ def find(frame: pd.DataFrame, name: str) -> str | None:
         return None
     if len(matches) > 1:
         raise InputError(
-            f"'{name}' could mean any of the columns {listing(f"'{m}'" for m in matches)} "
+            f"'{name}' could mean any of the columns {in_quotes(matches)} "
             f"of {source(frame)}. Give each a name of its own, and write it exactly."
         )
     if repeat := repeats(labels, matches[0], source(frame)):

@@ -13,7 +13,7 @@ _ADVICE = (
 )
 
 
-def unmarked(grid: Grid) -> dict[object, pd.Index]:
+def restore_quoted_na(grid: Grid) -> dict[object, pd.Index]:
     """Restore each quoted NA in the grid, and give their lines for each column's label."""
     lines: dict[object, pd.Index] = {}
     if QUOTED_NA.encode() in grid.quoting:
@@ -52,9 +52,8 @@ def settle_na(
             columns[name] = values.mask(values.index.isin(bare[name]))
         elif len(bare[name]) or not any(map(len, bare.values())):
             origin.ambiguous[name] = (["NA"], _ADVICE)
-            origin.problems[name] = Doubt(values[values == "NA"], _ADVICE).explain(
-                name, origin.place
-            )
+            doubt = Doubt(values[values == "NA"], _ADVICE)
+            origin.problems[name] = doubt.explain(name, origin.place)
 
 
 def _quoted(text: pd.Series, grid: Grid) -> bool:

@@ -113,9 +113,8 @@ def written_numbers(text: pd.Series, reading: Reading, usual: str | None) -> pd.
     """
     plain = _plain_signs(text)
     if unit := _unit(text):
-        plain = plain.str.replace(unit, "", regex=False).str.replace(
-            r"^([-+]?) | $", r"\1", regex=True
-        )
+        plain = plain.str.replace(unit, "", regex=False)
+        plain = plain.str.replace(r"^([-+]?) | $", r"\1", regex=True)
     marks = stated_decimal(reading) or ".,"
     fits = {mark: plain.str.fullmatch(_pattern(mark, reading.thousands)) for mark in marks}
     decimal = max(marks, key=lambda mark: (fits[mark].sum(), mark == usual))

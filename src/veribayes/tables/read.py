@@ -21,7 +21,7 @@ from veribayes.tables.columns import repeats
 from veribayes.tables.delimited import read_delimited
 from veribayes.tables.doubt import Doubt
 from veribayes.tables.grid import Grid, table_rows
-from veribayes.tables.na import settle_na, unmarked
+from veribayes.tables.na import restore_quoted_na, settle_na
 from veribayes.tables.origin import Origin
 from veribayes.tables.parquet import read_parquet
 
@@ -67,7 +67,7 @@ def read_as_written(path: Path, **options: Any) -> pd.DataFrame:
     """The table that `read_file` finds in delimited text, with each cell left as text."""
     reading, origin = Reading.parse(options), Origin(path.name, "line")
     grid = read_delimited(opener(path), reading, path.name)
-    unmarked(grid)
+    restore_quoted_na(grid)
     body = table_rows(grid, reading, origin)
     return _frame(_named(grid.names, [column for _, column in body.items()], reading, origin))
 
@@ -101,7 +101,7 @@ def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
         else:
             origin.unit = "line"
             grid = read_delimited(stream, reading, path.name)
-    quoted = unmarked(grid)
+    quoted = restore_quoted_na(grid)
     body = table_rows(grid, reading, origin)
     written = _named(grid.names, [column for _, column in body.items()], reading, origin)
     columns = _typed(written, reading, origin, _usual_decimal(grid))

@@ -15,7 +15,7 @@ from python_calamine import (
 )
 
 from veribayes.config.datasets import Reading
-from veribayes.errors import InputError, did_you_mean, listing
+from veribayes.errors import InputError, did_you_mean, in_quotes
 from veribayes.tables import header
 from veribayes.tables.grid import Grid
 from veribayes.tables.origin import Origin
@@ -85,8 +85,7 @@ def _sheet_name(book: CalamineWorkbook, wanted: int | str | None, file: str) -> 
     choices = tables or [sheet.name for sheet in used] or names[:1]
     if len(choices) > 1:
         raise InputError(
-            f"{file} has tables on the sheets {listing(f"'{name}'" for name in choices)}. "
-            "Set `sheet` to one of them."
+            f"{file} has tables on the sheets {in_quotes(choices)}. Set `sheet` to one of them."
         )
     return choices[0]
 

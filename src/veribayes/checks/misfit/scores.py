@@ -13,7 +13,7 @@ from veribayes.checks.odd_rows import robust_distance, step_of
 from veribayes.errors import InputError
 from veribayes.posterior.residuals import normal_scores
 from veribayes.regression.draws import Draws
-from veribayes.regression.encoder import as_number
+from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 from veribayes.regression.series import carried

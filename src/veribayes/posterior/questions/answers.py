@@ -127,10 +127,8 @@ def _silent_directions(regression: Regression) -> Array:
 
     A ridge has none: its width is learned from the data, and is there to fill those in.
     """
-    predictors, is_ridge = (
-        regression.reduction.predictors,
-        regression.prior.coefficients.unit == "ridge",
-    )
+    predictors = regression.reduction.predictors
+    is_ridge = regression.prior.coefficients.unit == "ridge"
     if is_ridge or regression.reduction.rank == predictors.shape[1]:
         return predictors[:0]
     return null_space(predictors)

@@ -13,8 +13,9 @@ from veribayes.errors import InputError
 from veribayes.posterior.questions.grid import categories, text_of
 from veribayes.posterior.questions.terms import encoder_of, lines_at, terms_of
 from veribayes.regression.design import Design, stack
-from veribayes.regression.encoder import Encoder, as_number
+from veribayes.regression.encoder import Encoder
 from veribayes.regression.formula import Term
+from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.lines import Lines
 
 _FIRST_STEP = 1e-3  # in sds of the column

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from veribayes.config import limits
-from veribayes.errors import InputError, did_you_mean
+from veribayes.errors import InputError, did_you_mean, in_quotes
 from veribayes.regression.design import Design
 from veribayes.regression.effects import code_levels
-from veribayes.regression.formula.categories import in_quotes, match_levels, number_in
+from veribayes.regression.formula.categories import level_text, match_levels, number_in
 from veribayes.regression.formula.comparisons import read_date
 from veribayes.tables import columns
 
@@ -98,9 +98,7 @@ def combinations(
 
 def text_of(value: Any) -> str:
     """A value as people write it: 2 for 2.0, and a day without its midnight."""
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
+    return f"{value:.12g}" if isinstance(value, float) else level_text(value)
 
 
 def _distinct(design: Design, name: str) -> list[Any]:

@@ -10,7 +10,7 @@ from scipy import sparse
 from veribayes.arrays import Array
 from veribayes.config import limits
 from veribayes.config.questions import Question
-from veribayes.errors import InputError, counted, listing
+from veribayes.errors import InputError, counted, in_quotes, listing
 from veribayes.posterior.questions.averaging import Averaging
 from veribayes.posterior.questions.derivative import Derivative
 from veribayes.posterior.questions.grid import (
@@ -101,11 +101,10 @@ def _on_a_grid(regression: Regression, question: Question) -> Quantities:
 def _subject(regression: Regression, question: Question) -> str:
     design, link = regression.design, regression.family.link
     subject = design.response_name
-    if regression.family.outcome == "proportion":
+    if regression.family.outcome == "proportion" and design.success:
         subject = f"the chance that {subject} is {design.success}"
-        subject = (
-            subject if design.success else f"the chance of {design.response_name} in one trial"
-        )
+    elif regression.family.outcome == "proportion":
+        subject = f"the chance of {subject} in one trial"
     return f"the {link.name} of {subject}" if link and question.scale == "link" else subject
 
 
@@ -122,7 +121,7 @@ def _named_factors(design: Design, question: Question) -> list[str]:
         if not any(names.issuperset(term.factors) for term in terms):
             raise InputError(
                 f"'{name}' has effects only as part of '{terms[0].name}'. Name "
-                f"{listing(f"'{one}'" for one in terms[0].factors if one not in names)} too."
+                f"{in_quotes(one for one in terms[0].factors if one not in names)} too."
             )
     return named
 

@@ -133,7 +133,7 @@ def _require_proper(reduction: Reduction, prior: ScalePrior, spectrum: Spectrum)
     if spectrum.noise_count + scale_priors.tail_index(prior) <= 0:
         raise InputError(
             f"The posterior is improper: {reduction.count} rows are too few to bound sigma under "
-            f"its improper prior. Add rows, or use `half_normal`, `inverse_gamma` or `known`."
+            "its improper prior. Add rows, or use `half_normal`, `inverse_gamma` or `known`."
         )
     if isinstance(prior, InverseGamma) or not reduction.fits_perfectly:
         return

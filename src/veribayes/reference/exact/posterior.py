@@ -13,7 +13,7 @@ from veribayes.posterior.folds import Folds
 from veribayes.posterior.guide import Guide
 from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Analytic, Marginals
-from veribayes.reference.base import Reference, Whitened
+from veribayes.reference.base import WILDEST_SCORE, Reference, Whitened
 from veribayes.reference.exact.group_loo import leave_groups_out
 from veribayes.reference.exact.loo import leave_one_out
 from veribayes.reference.exact.noise import KnownNoise
@@ -95,7 +95,8 @@ class ExactPosterior(Reference):
         return ExactPosterior(replace(self.regression, prior=prior), solution, self.interval)
 
     def whiten(self, draws: Draws) -> Whitened:
-        scores = np.clip(self.solution.whiten(draws.coefficients, draws["sigma"]), -1e6, 1e6)
+        scores = self.solution.whiten(draws.coefficients, draws["sigma"])
+        scores = np.clip(scores, -WILDEST_SCORE, WILDEST_SCORE)
         if noise := self.others():
             scores = np.hstack([scores, noise.normal_scores(draws["sigma"][:, None])])
         return Whitened(scores)

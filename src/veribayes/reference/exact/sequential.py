@@ -36,9 +36,8 @@ def spaced_steps(design: Design) -> Array:
     if len(design) <= SHORT_TABLE:
         return np.arange(len(design) + 1)
     first = int(np.clip(1200 // len(design.terms), 4, 20))  # each step costs an SVD
-    return np.unique([*range(first), *np.geomspace(first, len(design), 3 * first).round()]).astype(
-        int
-    )
+    later = np.geomspace(first, len(design), 3 * first).round()
+    return np.unique([*range(first), *later]).astype(int)
 
 
 def default_path(design: Design, prior: Prior) -> Path:
@@ -61,11 +60,8 @@ def solutions(
         for count in range(max(step - 1, reduction.count + 1), step + 1):
             reduction = reduction.plus(design.take(slice(reduction.count, count)))
             before, latest = latest, _if_proper(reduction, prior)
-        yield (
-            step,
-            latest,
-            latest.log_evidence - before.log_evidence if latest and before else np.nan,
-        )
+        score = latest.log_evidence - before.log_evidence if latest and before else np.nan
+        yield step, latest, score
 
 
 def path_of(steps: Iterable[tuple[int, Solution | None, float]], prior: Prior) -> Path:
@@ -123,9 +119,8 @@ def _integrate_sigma(
     conjugate = conjugate_sigma(prior)
     assert conjugate is not None
     squares = np.cumsum(surprise**2)
-    squares[1:] *= squares[1:] > 1e-28 * np.cumsum(
-        (design.response * np.exp(design.log_jacobian())) ** 2
-    )
+    of_response = np.cumsum((design.response * np.exp(design.log_jacobian())) ** 2)
+    squares[1:] *= squares[1:] > 1e-28 * of_response  # any less is the rounding of a perfect fit
     noise = ConjugateNoise.after(
         conjugate, np.arange(len(score)) - prior.coefficients.flat.sum(), squares, 0.0
     )
@@ -135,7 +130,6 @@ def _integrate_sigma(
     score[1:] -= (shape + 0.5) * np.log1p(surprise[1:] ** 2 / (2 * scale))
     mean[:, -1], sd[:, -1] = noise.mean, noise.sd
     mean[np.isnan(mean[:, -1])] = np.nan
-    sd[:, :-1] *= np.where(noise.shape > 1, np.sqrt(noise.scale / (noise.shape - 1)), np.inf)[
-        :, None
-    ]
+    root_mean_square = np.where(noise.shape > 1, np.sqrt(noise.scale / (noise.shape - 1)), np.inf)
+    sd[:, :-1] *= root_mean_square[:, None]
     return np.asarray((noise.shape > 0) & (noise.scale > 0))

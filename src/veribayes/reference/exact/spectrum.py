@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from veribayes.arrays import Array
-from veribayes.errors import InputError, listing
+from veribayes.errors import InputError, in_quotes
 from veribayes.posterior.guide import Directions
 from veribayes.regression.priors import Prior
 from veribayes.regression.reduction import Reduction, dependent_columns
@@ -143,7 +143,7 @@ def require_identified(reduction: Reduction, prior: Prior) -> None:
     if reduction.count < len(names):
         cause = f"{len(names)} coefficients have flat priors, but there are {reduction.count} rows"
     elif involved := dependent_columns(reduction.predictors[:, prior.coefficients.flat]):
-        cause = f"the data cannot separate {listing(f"'{name}'" for name in names[involved])}"
+        cause = f"the data cannot separate {in_quotes(names[involved])}"
         cause += ", which are exactly collinear or zero and have flat priors"
     else:
         return

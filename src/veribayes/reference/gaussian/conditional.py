@@ -28,14 +28,10 @@ class Conditional:
     def __init__(self, system: System, free: Array, sums: Sums | None = None) -> None:
         """`sums` stand in for the rows of a model that is not normal."""
         self.system, prior = system, system.prior
-        self.free, self.scales = (
-            np.pad(free, ((0, 0), (len(prior.terms), 0))),
-            scales_at(system, free),
-        )
+        self.free, self.scales = prior.with_zero_coefficients(free), scales_at(system, free)
         spread = self.scales["spread"] if prior.spread else None
-        self.sums = sums or system.sums(
-            spread, self.scales["rho"] if system.design.series else None
-        )
+        rho = self.scales["rho"] if system.design.series else None
+        self.sums = sums or system.sums(spread, rho)
         self.sigma = np.ones(len(free)) if sums else self.scales["sigma"]
         if prior.spread:
             self.sigma = self.sigma * np.exp(spread @ prior.spread.centres)
@@ -99,7 +95,7 @@ class Conditional:
         """`scores_of` takes a shape, and gives how many sds each unknown lies from its mean."""
         system = self.system
         dense = self.mean + np.matvec(self.covariance_root, scores_of(self.mean.shape))
-        scores = scores_of((len(self), system.levels * system.width))
+        scores = scores_of((len(self), system.blocked_size))
         coefficients, effects = system.to_user(dense, self.blocked_given(dense, scores))
         columns = np.hstack([coefficients, self.scales.columns[:, len(system.basis) :]])
         return Draws(system.prior, columns, effects=effects)
@@ -210,7 +206,7 @@ def cost(system: System) -> float:
     if not system.shaped and sparse.issparse(shared := system.fixed_sums.shared):
         by_level = 1e-8 * (np.diff(shared.indptr) ** 2.0).sum()
     else:
-        by_level = system.levels * system.width * (columns**2 / 1e10 + columns * system.width / 2e8)
+        by_level = system.blocked_size * (columns**2 / 1e10 + columns * system.width / 2e8)
     by_row = len(system.design) * (columns**2 / 1e10 + columns * (2 + system.width) / 1e8)
     return float(2e-6 + columns**3 / 5e10 + columns**2 / 1e8 + by_level + by_row * system.shaped)
 
@@ -218,12 +214,12 @@ def cost(system: System) -> float:
 def scales_at(system: System, free: Array) -> Draws:
     """With coefficients of 0."""
     prior = system.prior
-    return Draws(prior, prior.constrain(np.pad(free, ((0, 0), (len(prior.terms), 0)))))
+    return Draws(prior, prior.constrain(prior.with_zero_coefficients(free)))
 
 
 def points_at_once(system: System) -> int:
     """Few enough that memory does not grow with their number."""
-    rows = system.size + system.levels * system.width
+    rows = system.size + system.blocked_size
     rows += len(system.design) * (system.shaped or not system.is_gaussian)
     return max(_VALUES_AT_ONCE // (rows * (system.size + system.width)), 1)
 

@@ -16,7 +16,7 @@ from veribayes.errors import InputError
 from veribayes.posterior.folds import Folds
 from veribayes.reference.exact.spectrum import require_identified
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
-from veribayes.reference.gaussian.projection import Projection
+from veribayes.reference.gaussian.projection import Projection, values_kept
 from veribayes.regression.design import blocks
 from veribayes.regression.draws import Draws
 from veribayes.regression.lines import Lines
@@ -48,9 +48,7 @@ class GroupDensities:
         is_small = np.less(*self._costs(len(free)))[chosen]
         if len(small := np.flatnonzero(is_small)):
             widest = int(self._lines[chosen[small]].max()) * (3 if system.design.series else 1)
-            held = system.size * (system.size + 2 * system.levels * system.width)
-            held += system.shaped * len(system.design) * system.size
-            held += widest * (widest + system.size)
+            held = values_kept(system) + widest * (widest + system.size)
             for some in blocks(len(free), max(_VALUES_AT_ONCE // held, 1)):
                 given = _GivenScales(Conditional(system, free[some]))
                 for index in small:
@@ -77,9 +75,8 @@ class GroupDensities:
         system, lines = self._system, self._lines
         each = 1e-6 + lines * system.size**2 / 5e9 + lines**2 * (system.size + 100) / 2e9
         reducing = 0.02 + len(system.design) * (system.width + len(system.basis)) / 5e6
-        return _SECONDS_PER_GROUP + points * (each + lines**3 / 1e10), reducing + points * cost(
-            system
-        )
+        by_own_block = _SECONDS_PER_GROUP + points * (each + lines**3 / 1e10)
+        return by_own_block, reducing + points * cost(system)
 
     def _columns_in_use(self) -> Array:
         """How many coefficients and effects bear on each group, and one for the response."""

@@ -38,10 +38,11 @@ class Nodes:
         fitting = (d for d in range(_HIGHEST_DEGREE, 1, -1) if 2 * comb(size + d, d) <= most)
         degree = next(fitting, 1)
 
+        centre = weights @ also
+        sd = np.sqrt(weights @ (also - centre) ** 2)
+
         def features(points: Array | slice) -> Array:
-            standard = (also[points] - weights @ also) / np.sqrt(
-                weights @ (also - weights @ also) ** 2
-            )
+            standard = (also[points] - centre) / sd
             return np.hstack([polynomials(scores[points], degree), standard, standard**2])
 
         starts = range(0, len(weights), _MOST_POINTS)

@@ -13,12 +13,12 @@ from veribayes.posterior.loo import LeaveOneOut
 from veribayes.posterior.marginals import Analytic, Empirical, Marginals
 from veribayes.posterior.mixtures import Mixture
 from veribayes.posterior.tails import Tails
-from veribayes.reference.base import Reference, Whitened
+from veribayes.reference.base import WILDEST_SCORE, Reference, Whitened
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
 from veribayes.reference.gaussian.group_loo import leave_groups_out
 from veribayes.reference.gaussian.loo import leave_one_out
 from veribayes.reference.gaussian.nodes import Nodes
-from veribayes.reference.gaussian.projection import Projection
+from veribayes.reference.gaussian.projection import Projection, values_kept
 from veribayes.reference.importance import Integral
 from veribayes.reference.weighted import whiten_by
 from veribayes.regression.design import blocks
@@ -52,13 +52,10 @@ class GaussianPosterior(Reference):
         super().__init__(system.regression, interval)
         self.system, self.integral, self.tails = system, integral, Tails(system.regression)
         self._vary, self._size = vary, len(self.prior.terms)
-        kept = system.size * (system.size + 2 * system.levels * system.width)
-        kept += system.shaped * len(system.design) * system.size
-        self._most_nodes = min(most_nodes, _NODE_VALUES // kept)
+        self._most_nodes = min(most_nodes, _NODE_VALUES // values_kept(system))
         self._exact = is_exact(self.prior)
-        self.source, self.against = (
-            ("Exact", "exact") if self._exact else ("Reference", "reference")
-        )
+        self.source = "Exact" if self._exact else "Reference"
+        self.against = self.source.lower()
 
     @property
     def method(self) -> str:
@@ -129,7 +126,7 @@ class GaussianPosterior(Reference):
 
     @cached_property
     def points(self) -> Draws:
-        count = _EFFECT_VALUES // (self.system.size + self.system.levels * self.system.width)
+        count = _EFFECT_VALUES // (self.system.size + self.system.blocked_size)
         return self.draws(seed=0, chains=1, draws=int(np.clip(count, 500, 10_000)))
 
     def draws(self, seed: int | None, chains: int = 4, draws: int = 1000) -> Draws:
@@ -151,11 +148,13 @@ class GaussianPosterior(Reference):
         draws = draws.thinned(self._affordable)
         free = self.prior.unconstrain(draws.columns)[:, self._size :]
         count, system = free.shape[1], self.system
-        scores = np.empty((len(draws), count + system.size + system.levels * system.width))
+        scores = np.empty((len(draws), count + system.size + system.blocked_size))
         with np.errstate(all="ignore"):
             for some, batch in in_batches(system, free):
-                scores[some, count:] = np.nan_to_num(batch.whiten(draws.take(some)), nan=1e6)
-        np.clip(scores, -1e6, 1e6, out=scores)
+                scores[some, count:] = np.nan_to_num(
+                    batch.whiten(draws.take(some)), nan=WILDEST_SCORE
+                )
+        np.clip(scores, -WILDEST_SCORE, WILDEST_SCORE, out=scores)
         if not count:
             return Whitened(scores)
         of_scales = whiten_by(self.integral, free)
@@ -169,9 +168,8 @@ class GaussianPosterior(Reference):
         dense, blocked = self.system.from_user(some.coefficients, some.effects)
         width, sigma = self.system.width, some["sigma"]
         own = blocked.reshape(len(some), width, self.system.levels)[..., codes] if width else 0
-        residuals = (
-            rows[:, -1] - dense @ rows[:, width:-1].T - (own * rows[:, :width].T).sum(axis=-2)
-        )
+        of_levels = (own * rows[:, :width].T).sum(axis=-2)
+        residuals = rows[:, -1] - dense @ rows[:, width:-1].T - of_levels
         reduced = self.regression.reduction.log_jacobian - (residuals**2).sum(axis=1) / sigma**2 / 2
         reduced -= len(self.system.design) * np.log(sigma * np.sqrt(2 * np.pi))
         return self._doubt_about(some, reduced)
@@ -191,9 +189,8 @@ class GaussianPosterior(Reference):
 
     def _given_scales(self, lines: Lines) -> tuple[Array, Array]:
         parts = blocks(len(lines), self.projection.lines_at_once)
-        means, variances = zip(
-            *(self.projection.moments(lines.take(p)) for p in parts), strict=True
-        )
+        moments = [self.projection.moments(lines.take(some)) for some in parts]
+        means, variances = zip(*moments, strict=True)
         return np.vstack(means), np.vstack(variances)
 
     def _mixture(self, means: Array, variances: Array, tail_index: Array) -> Marginals:
@@ -207,7 +204,7 @@ class GaussianPosterior(Reference):
 
 def is_exact(prior: Prior) -> bool:
     """Whether sigma is the only scale to estimate, so that quadrature serves."""
-    return all(parameter.role == "noise" for parameter in prior.parameters[len(prior.terms) :])
+    return all(parameter.role == "noise" for parameter in prior.other_parameters)
 
 
 def others_of(prior: Prior, free: Array) -> Array:
@@ -215,7 +212,7 @@ def others_of(prior: Prior, free: Array) -> Array:
     size = len(prior.terms)
     parts = blocks(len(free), max(1_000_000 // size, 1))
     return np.vstack(
-        [prior.constrain(np.pad(free[p], ((0, 0), (size, 0))))[:, size:] for p in parts]
+        [prior.constrain(prior.with_zero_coefficients(free[p]))[:, size:] for p in parts]
     )
 
 
@@ -224,7 +221,6 @@ def watched(system: System) -> Callable[[Array], Array]:
     prior = system.prior
     heavy = Tails(system.regression).parameters[len(prior.terms) :] <= 2
     if prior.spread and prior.noise:  # far from its columns, sigma is the exponential of a normal
-        heavy[: len(prior.noise.parameters)] |= (
-            np.abs(prior.spread.centres) > 3 * prior.spread.sds
-        ).any()
+        is_far = np.abs(prior.spread.centres) > 3 * prior.spread.sds
+        heavy[: len(prior.noise.parameters)] |= is_far.any()
     return lambda free: np.where(heavy, free, others_of(prior, free))

@@ -10,6 +10,7 @@ from scipy import sparse
 from veribayes.arrays import Array
 from veribayes.reference.gaussian.conditional import Conditional
 from veribayes.regression.lines import Lines
+from veribayes.regression.system import System
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Projection:
     def __init__(self, conditional: Conditional) -> None:
         self.conditional, self._system = conditional, conditional.system
         system, root = conditional.system, conditional.covariance_root
-        covariance, count = root @ root.mT, system.levels * system.width
+        covariance, count = root @ root.mT, system.blocked_size
         blocked = conditional.blocked_given(conditional.mean, np.zeros((len(root), count)))
         self._mean = np.ascontiguousarray(np.hstack([conditional.mean, blocked]).T)
         # Points lie side by side, so that one product with sparse loadings serves them all.
@@ -47,20 +48,16 @@ class Projection:
     def project(self, lines: Lines) -> Projected:
         system, shape = self._system, (len(lines), len(self.conditional), self._system.size)
         dense: Any = np.pad(lines.fixed @ system.basis, ((0, 0), (system.first_coefficient, 0)))
-        mean = (
-            dense @ self._mean[: system.size]
-            + (lines.fixed @ system.origin + lines.offset)[:, None]
-        )
+        constant = lines.fixed @ system.origin + lines.offset
+        mean = dense @ self._mean[: system.size] + constant[:, None]
         if lines.effects is None:
             weighted = (dense @ self._covariance).reshape(shape)
             return Projected(mean, dense[:, None], weighted, [])
         effects = lines.effects @ system.to_effects
         mean += effects @ self._mean
         dense += effects[:, : system.size].toarray()
-        mostly_zero = system.keeps_dummies_sparse
-        weighted = ((sparse.csr_array(dense) if mostly_zero else dense) @ self._covariance).reshape(
-            shape
-        )
+        multiplier = sparse.csr_array(dense) if system.keeps_dummies_sparse else dense
+        weighted = (multiplier @ self._covariance).reshape(shape)
         if not system.width:
             return Projected(mean, dense[:, None], weighted, [])
         blocked = effects[:, system.size :]
@@ -84,7 +81,12 @@ class Projection:
         variance = np.maximum(self.covariance(projected, projected), 0)
         for block, root in zip(self._system.prior.covariances, self.conditional.roots, strict=True):
             if block.term in lines.unseen:
-                variance += (
-                    ((lines.unseen[block.term] @ block.uncentring @ root) ** 2).sum(axis=2).T
-                )
+                loadings = lines.unseen[block.term] @ block.uncentring @ root
+                variance += (loadings**2).sum(axis=2).T
         return projected.mean, variance
+
+
+def values_kept(system: System) -> int:
+    """Roughly the numbers that a projection holds for each point."""
+    of_rows = system.shaped * len(system.design) * system.size
+    return system.size * (system.size + 2 * system.blocked_size) + of_rows

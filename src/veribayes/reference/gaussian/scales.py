@@ -19,9 +19,7 @@ from veribayes.reference.exact.solution import Solution
 from veribayes.reference.gaussian.conditional import Conditional
 from veribayes.reference.gaussian.shape import shape_of
 from veribayes.reference.gaussian.tabulation import tabulate
-from veribayes.reference.importance import (
-    AIM,
-)
+from veribayes.reference.importance import AIM
 from veribayes.reference.proposal import Basin, Component, Proposal
 from veribayes.regression import scale_priors
 from veribayes.regression.draws import Draws
@@ -32,6 +30,9 @@ from veribayes.regression.system import System
 _REACH = 15  # from the mode, in logs. Further out there is no mass, and rounding takes over
 _DIFFERENCE = 0.01
 _MOST_STEPS = 60
+_LEAST_CURVATURE = 0.1
+_SETTLED = 0.003  # the square of the next step, in sds
+_NEGLIGIBLE = 20  # a log mass, below the heaviest mode's
 _COLLAPSE = (
     "The posterior is improper: the effects can fit every row exactly, so nothing keeps sigma from "
     "zero. Give sigma a `known` value or an `inverse_gamma` prior."
@@ -49,7 +50,7 @@ class ScaleSolver(ABC):
     def __init__(self, regression: Regression, interval: Interval, aim: float = AIM) -> None:
         self._regression, self._interval, self._aim = regression, interval, aim
         self._prior = regression.prior
-        self._others = self._prior.parameters[len(self._prior.terms) :]
+        self._others = self._prior.other_parameters
 
     @cached_property
     @abstractmethod
@@ -80,9 +81,8 @@ class ScaleSolver(ABC):
         """What the data say of the coefficients at the scales' mode, with the effects as noise."""
         system, at = self.system, self._at_mode
         first, prior = system.first_coefficient, self._prior
-        rows = system.prior_rows / prior.coefficients.widths(prior.unit(at.scales.columns)).reshape(
-            -1, 1
-        )
+        widths = prior.coefficients.widths(prior.unit(at.scales.columns)).reshape(-1, 1)
+        rows = system.prior_rows / widths
         root = at.precision_root[0, first:, first:]
         pull = root @ root.T @ at.mean[0, first:] - rows[:, :-1].T @ rows[:, -1]
         precisions, axes = np.linalg.eigh(root @ root.T - rows[:, :-1].T @ rows[:, :-1])
@@ -92,10 +92,9 @@ class ScaleSolver(ABC):
             [predictors, pull @ axes / strengths + predictors @ system.origin]
         )
         triangle = np.linalg.qr(np.pad(measured, ((0, 1), (0, 0))), mode="r")
-        root = prior.coefficients.root / prior.coefficients.widths(
-            prior.unit(at.scales.columns)
-        ).reshape(-1, 1)
-        plain = replace(prior.coefficients, root=root, unit=None, scaled=False)
+        plain = replace(
+            prior.coefficients, root=prior.coefficients.root / widths, unit=None, scaled=False
+        )
         return Solution(Reduction(triangle, len(predictors)), prior.with_unit_noise(plain))
 
     @cached_property
@@ -156,7 +155,7 @@ class ScaleSolver(ABC):
         found: list[Basin] = []
         for index in np.argsort(-log_masses):
             gaps = (np.linalg.norm(one.overall.whiten(free[index])) for one in found)
-            if min(gaps, default=np.inf) > 1 and log_masses[index] > log_masses.max() - 20:
+            if min(gaps, default=np.inf) > 1 and log_masses[index] > log_masses.max() - _NEGLIGIBLE:
                 normal = Component(free[index], np.linalg.cholesky(spreads[index]))
                 found.append(Basin(normal, special.softmax(log_masses)[index]))
         self._refuse_collapse(found[0].overall.centre)
@@ -171,11 +170,10 @@ class ScaleSolver(ABC):
 
     def _starts(self) -> Array:
         """Effects about as large as the noise, much smaller, and much larger."""
-        design, prior, weight = self._regression.design, self._prior, self._regression.reduction
+        design, prior, reduction = self._regression.design, self._prior, self._regression.reduction
+        mean_weight = reduction.total_weight / reduction.count
         # With a link, 1 is a large effect.
-        noise = (
-            self._pooled_noise / np.sqrt(weight.total_weight / weight.count) if prior.noise else 1
-        )
+        noise = self._pooled_noise / np.sqrt(mean_weight) if prior.noise else 1
         sizes = {"ridge": np.ones(1)}
         for term, block in zip(design.effects, prior.covariances, strict=True):
             values = getattr(term, "values", np.ones((1, 1))) @ block.uncentring
@@ -188,9 +186,8 @@ class ScaleSolver(ABC):
             starts[:, prior.places[own.name][1]] = np.log(start)[:, None]
         for name in sizes.keys() & prior.places.keys():
             at = prior.places[name][1].start
-            starts[:, at : at + len(sizes[name])] = np.log(
-                np.outer([0.5, 0.05, 3], noise / sizes[name])
-            )
+            sds = np.outer([0.5, 0.05, 3], noise / sizes[name])
+            starts[:, at : at + len(sizes[name])] = np.log(sds)
         return starts[: 1 if self._is_costly else 3, len(prior.terms) :]
 
     def _climb(self, free: Array) -> tuple[Array, Array, Array]:
@@ -201,22 +198,18 @@ class ScaleSolver(ABC):
         spreads, climbing = np.tile(np.eye(size), (len(free), 1, 1)), np.arange(len(free))
         for _ in range(_MOST_STEPS):
             around = (best + steps)[climbing, None] + offsets
-            found = self.log_posterior(around.reshape(-1, size), exactly=True).reshape(
-                len(climbing), -1
-            )
+            found = self.log_posterior(around.reshape(-1, size), exactly=True)
+            found = found.reshape(len(climbing), -1)
             higher = np.isfinite(found).all(axis=1) & (found[:, 0] > heights[climbing])
             moved, slope, curvature = climbing[higher], *differences(found[higher], size)
             best[moved] += steps[moved]
             steps[climbing[~higher]] /= 3
-            heights[moved], spreads[moved] = (
-                found[higher, 0],
-                spread_of(curvature / _DIFFERENCE**2, 0.1),
-            )
+            heights[moved] = found[higher, 0]
+            spreads[moved] = spread_of(curvature / _DIFFERENCE**2, _LEAST_CURVATURE)
             steps[moved] = newton_step(slope / _DIFFERENCE, spreads[moved], longest=1.5) * units
-            moves = np.vecdot(
-                steps / units, np.linalg.solve(spreads, (steps / units)[..., None])[..., 0]
-            )
-            if not len(climbing := climbing[moves[climbing] > 0.003]):
+            in_units = steps / units
+            moves = np.vecdot(in_units, np.linalg.solve(spreads, in_units[..., None])[..., 0])
+            if not len(climbing := climbing[moves[climbing] > _SETTLED]):
                 break
         return best, heights, spreads * np.outer(units, units)
 

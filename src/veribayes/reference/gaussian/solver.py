@@ -15,18 +15,14 @@ from veribayes.reference.exact.spectrum import require_identified
 from veribayes.reference.gaussian.conditional import Conditional, cost, in_batches
 from veribayes.reference.gaussian.posterior import FEW_NODES, GaussianPosterior, is_exact, watched
 from veribayes.reference.gaussian.scales import ScaleSolver
-from veribayes.reference.importance import (
-    WORST_ERROR,
-    Integral,
-    distrust,
-    integrate,
-)
+from veribayes.reference.importance import SCRAMBLES, WORST_ERROR, Integral, distrust, integrate
 from veribayes.reference.proposal import Basin, Component, Proposal
 from veribayes.regression.priors import Prior
 from veribayes.regression.system import System
 
 MOST_SCALES = 40
 _SECONDS = 8  # of a reference's budget, by the estimate of `cost`
+_WORST_MISFIT = 0.01  # of a quadratic to a change in log density, as a root mean square
 
 
 class GaussianSolver(ScaleSolver):
@@ -63,7 +59,7 @@ class GaussianSolver(ScaleSolver):
             free = main.centre + main.root[0] * np.sinh(steps)[:, None]
             widths = main.root[0] * np.cosh(steps) * (steps[1] - steps[0]) * count
             heights, order = self._target(free) + np.log(widths), np.arange(count)
-            return Integral(free, heights, order % 16, count).pruned()
+            return Integral(free, heights, order % SCRAMBLES, count).pruned()
         if len(self._others) > MOST_SCALES:
             raise NoReference(
                 f"A reference needs at most {MOST_SCALES} sds, correlations and `spread` slopes, "
@@ -82,10 +78,9 @@ class GaussianSolver(ScaleSolver):
         other.system = system
         change: Array | None
         if prior.coefficients is posterior.prior.coefficients:
-            padded = np.pad(integral.free, ((0, 0), (len(prior.terms), 0)))
-            change = prior.log_density_of_others(padded) - posterior.prior.log_density_of_others(
-                padded
-            )
+            padded = prior.with_zero_coefficients(integral.free)
+            before = posterior.prior.log_density_of_others(padded)
+            change = prior.log_density_of_others(padded) - before
         else:
             change = other._change_from(posterior)
         if change is not None:
@@ -102,11 +97,9 @@ class GaussianSolver(ScaleSolver):
         None if that is too uneven to carry over from the nodes.
         """
         free, nodes = posterior.integral.free, posterior.nodes
-        change = (
-            self.log_posterior(free[nodes.positions])
-            - posterior.projection.conditional.log_posterior
-        )
+        before = posterior.projection.conditional.log_posterior
+        change = self.log_posterior(free[nodes.positions]) - before
         fitted = nodes.spread_over_points(change[:, None])[:, 0]
-        if np.sqrt(nodes.weights @ (fitted[nodes.positions] - change) ** 2) < 0.01:
+        if np.sqrt(nodes.weights @ (fitted[nodes.positions] - change) ** 2) < _WORST_MISFIT:
             return fitted
         return None

@@ -69,7 +69,7 @@ def _axes(middle: Conditional, elsewhere: Conditional) -> Array:
 
 def _hinges(system: System, free: Array) -> tuple[Array, Array]:
     """A precision is a sum of powers of the sds, so its log bends like a softplus of their logs."""
-    others = system.prior.parameters[len(system.prior.terms) :]
+    others = system.prior.other_parameters
     axes = np.diag(
         [1 / free[:, i].std() / 3 if one.role == "spread" else 1 for i, one in enumerate(others)]
     )

@@ -43,5 +43,5 @@ def approximations(
 
 def line_of(at: Conditional) -> Array:
     """At the mean of the coefficients and effects, as (row, point)."""
-    no_noise = np.zeros((len(at), at.system.levels * at.system.width))
+    no_noise = np.zeros((len(at), at.system.blocked_size))
     return at.system.line(at.mean, at.blocked_given(at.mean, no_noise))

@@ -36,12 +36,10 @@ class LevelDraws(SampledPosterior):
         rows = np.argsort(-loo.pareto_k)[: (loo.pareto_k > _DOUBTFUL_K).sum()]
         each = 2 * len(draws) * Levels(self.regression, index).seconds / len(design)
         rows = rows[np.bincount(codes)[codes[rows]].cumsum() * each < _SECONDS]
-        for row, density in zip(
-            rows, _densities(self.regression, index, draws, rows[:, None]), strict=True
-        ):
-            (loo.pointwise[row],), (loo.pareto_k[row],) = smoothed(
-                density[None], np.log(draws.shares)
-            )
+        densities = _densities(self.regression, index, draws, rows[:, None])
+        log_shares = np.log(draws.shares)
+        for row, density in zip(rows, densities, strict=True):
+            (loo.pointwise[row],), (loo.pareto_k[row],) = smoothed(density[None], log_shares)
         return loo
 
     def _group_densities(self, draws: Draws, folds: Folds) -> Iterator[Array]:

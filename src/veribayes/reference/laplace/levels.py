@@ -42,10 +42,8 @@ class Levels:
         design, term = regression.design, regression.design.effects[index]
         assert isinstance(term, Grouping)
         self.family, self.fineness = regression.family, fineness
-        self.place, self.name = (
-            places_of(design.effects)[index],
-            regression.prior.covariances[index].name,
-        )
+        self.place = places_of(design.effects)[index]
+        self.name = regression.prior.covariances[index].name
         self.values, self.codes = term.values[rows], term.codes[rows] if codes is None else codes
         self.response, self.weights = regression.observed(rows)
         others = [one for one in design.effects if one is not term]
@@ -54,6 +52,11 @@ class Levels:
         entries = np.ones(len(self.codes)), (self.codes, np.arange(len(self.codes)))
         self.adding = sparse.csr_array(entries, (count, len(self.codes)))
         """Sums rows into levels."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of levels, and of each one's effects."""
+        return self.adding.shape[0], self.values.shape[1]
 
     @property
     def seconds(self) -> float:
@@ -158,10 +161,8 @@ class _Batch:
         at = levels.family.rough_line(levels.response, levels.weights)
         for _ in range(_MOST_STEPS):
             slope, curvature = levels.family.pull(levels.response, at, self._own, levels.weights)
-            weighted, pull = (
-                [curvature * one for one in loadings],
-                slope + curvature * (at - self._line),
-            )
+            weighted = [curvature * one for one in loadings]
+            pull = slope + curvature * (at - self._line)
             root = small.root_of_one_plus([[adding @ (a * b) for a in weighted] for b in loadings])
             signal = small.solve(root, [adding @ (pull * one) for one in loadings])
             mode = small.solve_transposed(root, signal)

@@ -8,7 +8,8 @@ import numpy as np
 
 from veribayes.arrays import Array
 from veribayes.config.analyses import Interval
-from veribayes.reference.base import Whitened
+from veribayes.posterior.marginals import midpoints
+from veribayes.reference.base import WILDEST_SCORE, Whitened
 from veribayes.reference.importance import Integral
 from veribayes.reference.laplace.left_out import LevelDraws
 from veribayes.reference.laplace.levels import Levels
@@ -53,15 +54,13 @@ class IntegratedPosterior(LevelDraws, WeightedPosterior):
         """The first points, each with as many draws of the effects as it takes to have enough."""
         if self._levels is None:
             return replace(draws_at(self.prior, self.integral.free), weights=self.integral.weights)
-        shape = self._levels.adding.shape[0], self._levels.values.shape[1]
+        shape = self._levels.shape
         total = int(np.clip(_EFFECT_VALUES // np.prod(shape), 2 * _FEWEST_POINTS, _POINTS))
         weights = self.integral.weights[: min(total, self._affordable)]
-        some, repeats = (
-            draws_at(self.prior, self.integral.free[: len(weights)]),
-            total // len(weights),
-        )
+        some = draws_at(self.prior, self.integral.free[: len(weights)])
+        repeats = total // len(weights)
         # Each effect's uniforms are evenly spread, in an order of their own.
-        even = (np.arange(repeats * len(some)) + 0.5) / (repeats * len(some))
+        even = midpoints(repeats * len(some))
         uniforms = np.random.default_rng(0).permuted(np.tile(even[:, None], np.prod(shape)), axis=0)
         effects = self._levels.draw(some, uniforms.reshape(repeats, len(some), *shape))
         some = some.take(np.tile(np.arange(len(some)), repeats))
@@ -75,15 +74,14 @@ class IntegratedPosterior(LevelDraws, WeightedPosterior):
         draws = draws.thinned(self._affordable)
         rest = self._levels.without_own(draws) if self._levels else draws
         others = [] if rest.effects is None else [rest.effects]
-        whitened = whiten_by(
-            self.integral, np.hstack([self.prior.unconstrain(draws.columns), *others])
-        )
+        free = np.hstack([self.prior.unconstrain(draws.columns), *others])
+        whitened = whiten_by(self.integral, free)
         if self._levels is None or draws.effects is None:
             return whitened
-        own = draws.effects[:, self._levels.place].reshape(
-            len(draws), self._levels.adding.shape[0], -1
+        own = draws.effects[:, self._levels.place].reshape(len(draws), *self._levels.shape)
+        scores = np.nan_to_num(self._levels.scores(rest, own), nan=WILDEST_SCORE).reshape(
+            len(draws), -1
         )
-        scores = np.nan_to_num(self._levels.scores(rest, own), nan=1e6).reshape(len(draws), -1)
         return replace(whitened, scores=np.hstack([whitened.scores, scores]))
 
     def _reweighted(self, regression: Regression, integral: Integral) -> "IntegratedPosterior":

@@ -9,6 +9,7 @@ from scipy.linalg import block_diag
 
 from veribayes.arrays import Array
 from veribayes.posterior.guide import Table
+from veribayes.posterior.marginals import midpoints
 from veribayes.reference.base import NoReference
 from veribayes.reference.charts import Chart, NormalScores
 from veribayes.reference.gaussian.conditional import Conditional, cost
@@ -24,10 +25,8 @@ from veribayes.reference.weighted import watched
 from veribayes.regression.regression import Regression
 from veribayes.regression.system import System
 
-_SECONDS, _MOST_SECONDS = (
-    10,
-    600,
-)  # by the estimate of the cost: a budget, and for the fewest points
+_SECONDS = 10  # of a reference's budget, by the estimate of the cost
+_MOST_SECONDS = 600  # for the fewest points that can give a reference
 _CLIMBING, _ROUGHLY = 1e-8, 1e-2  # differences of a log density need it to be far more exact
 _FINENESSES = (1, 2, 4)
 _PROBES, _FINE_ENOUGH = 32, 0.003
@@ -110,7 +109,7 @@ class LaplaceSolver(ScaleSolver):
         """No mean can move by more sds than the sd of what a finer rule adds to the log density."""
         if self.system.blocked is None:
             return 0.0
-        shares = (np.arange(_PROBES) + 0.5) / _PROBES
+        shares = midpoints(_PROBES)
         free = integral.free[np.searchsorted(integral.weights.cumsum(), shares)]
         coarse, fine = (self._log_target(self._levels(one * fineness), free) for one in (1, 1.7))
         return float(np.std(fine - coarse))
@@ -154,10 +153,8 @@ class _GivenScales(Chart):
         coefficients, scales, effects = np.split(free, stops, axis=1)
         own = np.linalg.solve(system.basis, (coefficients - system.origin).T).T
         steps = np.linalg.solve(table.basis, (np.hstack([effects, own]) - table.centre).T).T
-        (shift, log_sd), (scores, log_jacobian) = (
-            table.shifts_and_log_sds(scales),
-            self.scales.from_free(scales),
-        )
+        shift, log_sd = table.shifts_and_log_sds(scales)
+        scores, log_jacobian = self.scales.from_free(scales)
         volume = np.linalg.slogdet(system.basis)[1] + np.linalg.slogdet(table.basis)[1]
         charted = np.hstack([steps * np.exp(-log_sd) - shift, scores])
         return charted, log_jacobian - volume - log_sd.sum(axis=1)

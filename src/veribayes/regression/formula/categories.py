@@ -15,7 +15,7 @@ from formulaic.transforms.contrasts import (
     TreatmentContrasts,
 )
 
-from veribayes.errors import InputError, listing
+from veribayes.errors import InputError, in_quotes
 from veribayes.regression.formula.sizes import check_levels
 
 _NEED_ORDER = (PolyContrasts, DiffContrasts, HelmertContrasts)
@@ -78,6 +78,17 @@ def numbers_in_order(text: "pd.Series[Any]") -> "pd.Series[Any]":
     return values.cat.reorder_categories(sorted(numbers, key=lambda level: numbers[level] or 0))
 
 
+def whole_as_integers(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """So that a level is called 2, and not 2.0."""
+    whole = values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all()
+    return values.astype("int64") if whole else values
+
+
+def level_text(level: Any) -> str:
+    """A day is written without its midnight."""
+    return str(level).removesuffix(" 00:00:00") if isinstance(level, pd.Timestamp) else str(level)
+
+
 def match_levels(values: Iterable[Any], known: list[Any]) -> dict[Any, Any]:
     """The known level that each value means, if any.
 
@@ -103,7 +114,3 @@ def number_in(level: Any) -> Decimal | None:
     except InvalidOperation:
         return None
     return number if number.is_finite() and "_" not in str(level) else None
-
-
-def in_quotes(levels: Iterable[Any]) -> str:
-    return listing(f"'{level}'" for level in levels)

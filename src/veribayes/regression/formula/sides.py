@@ -41,12 +41,8 @@ class Formula:
             parts = parse_side(right, names).parts
             smooths, offsets = _arguments(parts, "s"), _arguments(parts, "offset")
             bars = [part for part in parts if part.kind in _BARS]
-            placed = [
-                response,
-                *smooths,
-                *offsets,
-                *(f for b in bars for f in _factors(b.parts[1])),
-            ]
+            grouping = [factor for bar in bars for factor in _factors(bar.parts[1])]
+            placed = [response, *smooths, *offsets, *grouping]
             taken = {variable.column for e in placed if e for variable in e.variables}
             taken |= {names.find(name) or name for name in reserved}
             others = names.everything().items()
@@ -119,10 +115,8 @@ class Formula:
 
 
 def _same(factor: Expression, response: Expression) -> bool:
-    return factor.variables == response.variables and factor.code in (
-        response.code,
-        f"I({response.code})",
-    )
+    spellings = response.code, f"I({response.code})"
+    return factor.variables == response.variables and factor.code in spellings
 
 
 def _split(text: str) -> tuple[str, str]:

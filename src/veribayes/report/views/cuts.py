@@ -12,7 +12,8 @@ from veribayes.arrays import Array
 from veribayes.errors import InputError
 from veribayes.posterior.questions.grid import text_of
 from veribayes.regression.design import Design
-from veribayes.regression.encoder import Encoder, as_number
+from veribayes.regression.encoder import Encoder
+from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.lines import Lines
 
 MOST_LEVELS = 30

@@ -13,8 +13,8 @@ from veribayes.posterior.predictions import predict_rows
 from veribayes.posterior.questions.grid import text_of
 from veribayes.regression.design import Design
 from veribayes.regression.draws import Draws
-from veribayes.regression.encoder import as_number
 from veribayes.regression.families.links import Link
+from veribayes.regression.formula.comparisons import as_number
 from veribayes.report.views.cuts import Cut, cut_along, levels_of, places, typical_row
 from veribayes.report.views.points import points
 from veribayes.report.views.rows import MOST_POINTS, MOST_POOLED, evenly, needs_pooling, shown_rows

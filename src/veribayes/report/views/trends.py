@@ -12,7 +12,7 @@ from veribayes.posterior.base import Posterior
 from veribayes.posterior.questions.grid import categories, text_of
 from veribayes.regression.design import Design
 from veribayes.regression.effects import Grouping
-from veribayes.regression.encoder import as_number
+from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.lines import Lines
 
 _MOST_TRENDS = 2
