@@ -2,31 +2,28 @@
 
 import io
 import os
-import re
 import warnings
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from veribayes.config.datasets import Reading
 from veribayes.errors import InputError, ModelWarning, did_you_mean
-from veribayes.tables import cells, numerals, statistical
+from veribayes.tables import cells, statistical
 from veribayes.tables.archive import opener
+from veribayes.tables.column_types import typed_columns, usual_decimal_of
 from veribayes.tables.columns import repeats
 from veribayes.tables.delimited import read_delimited
-from veribayes.tables.doubt import Doubt
-from veribayes.tables.grid import Grid, table_rows
+from veribayes.tables.grid import table_rows
 from veribayes.tables.na import restore_quoted_na, settle_na
 from veribayes.tables.origin import Origin
 from veribayes.tables.parquet import read_parquet
 
 _PARQUET, _WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_MOST_SPELLINGS = 200
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -104,10 +101,9 @@ def _read(path: Path, reading: Reading) -> tuple[pd.DataFrame, Origin]:
     quoted = restore_quoted_na(grid)
     body = table_rows(grid, reading, origin)
     written = _named(grid.names, [column for _, column in body.items()], reading, origin)
-    columns = _typed(written, reading, origin, _usual_decimal(grid))
-    if reading.missing_values is None or (
-        reading.missing_values and "NA" not in reading.missing_values
-    ):
+    columns = typed_columns(written, reading, origin, usual_decimal_of(grid))
+    marks = reading.missing_values
+    if marks is None or (marks and "NA" not in marks):  # an empty list makes NA a level
         settle_na(columns, written, quoted, grid, origin)
     return _frame(columns), origin
 
@@ -127,7 +123,7 @@ def _from_columns(
         raise InputError(f"{origin.file} has no rows of data.")
     lines = pd.RangeIndex(1, len(columns[0]) + 1)
     named = _named(names, [column.set_axis(lines) for column in columns], reading, origin)
-    return _frame(_typed(named, reading, origin, ".")), origin
+    return _frame(typed_columns(named, reading, origin, ".")), origin
 
 
 def _named(
@@ -160,62 +156,6 @@ def _named(
             name = f"{name} (column {number})"
         named[name] = column
     return named
-
-
-def _usual_decimal(grid: Grid) -> str | None:
-    """The mark that 1.234 or 1,234 can be trusted to have as its decimal one, if any."""
-    sample = grid.body.head(500)
-    if grid.separator == "," and not grid.quoting:  # no cell can hold a comma
-        return "."
-    shown = numerals.shown_decimals(cells.as_text(column) for _, column in sample.items())
-    if shown == {","} and grid.separator != ",":
-        return ","
-    # Semicolons come from places that write a thousand as 1.000.
-    return "." if shown == {"."} or (not shown and grid.separator != ";") else None
-
-
-def _typed(
-    written: dict[str, pd.Series], reading: Reading, origin: Origin, usual_decimal: str | None
-) -> dict[str, pd.Series]:
-    origin.number_rows(next(iter(written.values())).index)
-    columns = {}
-    for name, column in written.items():
-        column = cells.unboxed(column)
-        try:
-            values = cells.typed(column, reading, usual_decimal)
-        except Doubt as doubt:
-            values = cells.as_levels(column, reading)
-            origin.problems[name] = doubt.explain(name, origin.place)
-            if doubt.of_file:
-                origin.ambiguous[name] = (
-                    list(doubt.cells.unique()[:_MOST_SPELLINGS]),
-                    doubt.advice,
-                )
-        if cells.is_text(values):
-            origin.text.append(name)
-        elif (codes := cells.codes(column, values)) is not None:
-            values = codes  # numbers or levels, as each formula asks
-        elif cells.is_text(column) and values.dtype.kind in "if":
-            _note_spelling(name, column, values, origin)
-        columns[name] = values
-    return columns
-
-
-def _note_spelling(name: str, written: pd.Series, numbers: pd.Series, origin: Origin) -> None:
-    values = numbers.to_numpy()
-    if values.dtype.kind != "f" and written.iloc[0] == str(values[0]):
-        return
-    first = str(written.iloc[np.isnan(values).argmin()]).strip()
-    units = (
-        [] if re.fullmatch(r"[-\d.,]+", first) else numerals.unit_notes(name, pd.Series([first]))
-    )
-    origin.notes += units
-    if len(pd.unique(values[:1000])) > _MOST_SPELLINGS:
-        return
-    distinct = numbers.dropna().drop_duplicates()
-    text = [str(cell).strip() for cell in written[distinct.index[:_MOST_SPELLINGS]]]
-    if len(text) == len(distinct) and (units or any(re.search(r"[.,]\d+0$", t) for t in text)):
-        origin.spellings[name] = list(zip(distinct.tolist(), text, strict=True))
 
 
 def _frame(columns: dict[str, pd.Series]) -> pd.DataFrame:
