@@ -1,5 +1,6 @@
 """Text files: each gives the clean file's table, or a message that names the cause."""
 
+import bz2
 import gzip
 
 import numpy as np
@@ -54,6 +55,7 @@ UNTIDY = {
     "spaces": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
     "space before quote": CLEAN.replace(",1.5", ', "1.5"'),
     "gzip": gzip.compress(CLEAN.encode()),
+    "fast bzip2": bz2.compress(CLEAN.encode(), compresslevel=1),
 }
 
 

@@ -12,7 +12,7 @@ from veribayes.errors import InputError, listing
 
 type Opener = Callable[[], pa.NativeFile]
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip"} | {b"BZh%d" % level: "bz2" for level in range(1, 10)}
 _PARTS_OF_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
