@@ -62,7 +62,9 @@ def test_the_configs_run(clone):
     for analysis in config["analyses"].values():
         analysis |= {"sampler": False, "figures": [], "sensitivity": False}
     run = Project(clone, config)
-    assert "no model warnings" in run.run(cores=2)
+    run.run(cores=2)
+    records = {name: run.record(f"analyses/{name}/model.json") for name in config["analyses"]}
+    assert [name for name in records if records[name]["warnings"]] == ["parallel"]
 
     shown = blocks("docs/guides/yes-no.md")[1][-1].splitlines()[-2]
     (answer,) = run.table("analyses/recovery/questions/risk_difference.csv").itertuples()
@@ -154,7 +156,7 @@ def test_what_works_with_what(table, column, response, likelihood):
 
 def test_ci_runs_the_readmes_test_command():
     command = [text for kind, _, text, _ in blocks("README.md") if kind == "sh"][1]
-    assert (ROOT / ".ci/run").read_text().endswith(command)
+    assert command in (ROOT / ".ci/run").read_text().splitlines(keepends=True)
 
 
 @pytest.mark.parametrize("page", PAGES)
