@@ -105,7 +105,7 @@ def _coefficient_conflict(solution: Solution) -> list[str]:
     surprise = spectrum.signal[measured] / sd
     # The score test for moving each coefficient's prior mean.
     pull = spectrum.inverse_basis[measured][:, ~prior.coefficients.flat].T * (
-        spectrum.gain[measured] / sd
+        spectrum.strength[measured] / sd
     )
     scores = np.abs(pull @ surprise) / np.maximum(np.linalg.norm(pull, axis=1), 1e-300)
     limit = -special.ndtri(LEVEL / 4 / len(scores))

@@ -14,13 +14,14 @@ class Directions:
     """The regression as separate measurements, one for each direction θ of the coefficients.
 
     coefficients = offset + basis @ θ
-    signal[j] ~ Normal(gain[j] θ[j], sigma)
+    signal[j] ~ Normal(strength[j] θ[j], sigma)
     θ[j] ~ Normal(0, 1), or Normal(0, sigma) if scaled, or flat
     """
 
     offset: Array
     basis: Array
-    gain: Array
+    strength: Array
+    """How strongly the rows measure each direction: a singular value of the design."""
     signal: Array
     flat: Array
     scaled: bool

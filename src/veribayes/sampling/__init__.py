@@ -1,1 +1,1 @@
-"""The PyMC model and its samplers. Nothing here calls the exact posterior."""
+"""The PyMC model and its samplers. Nothing here imports the reference."""

@@ -28,11 +28,11 @@ class Coordinates:
 
     offset: Any
     basis: Any
-    gain: Any
+    strength: Any
     signal: Any
-    fixed_prior_gain: Any
-    prior_gain_per_sigma: Any
-    """With the previous field, how each direction's prior weighs against its `gain`."""
+    fixed_prior_strength: Any
+    prior_strength_per_sigma: Any
+    """With the previous field, how each direction's prior weighs against its `strength`."""
 
     @classmethod
     def unchanged(cls, size: int) -> "Coordinates":
@@ -43,7 +43,7 @@ class Coordinates:
     @classmethod
     def guided(cls, directions: Directions) -> "Coordinates":
         normal, scaled = 1.0 * ~directions.flat, directions.scaled
-        fields = (directions.offset, directions.basis, directions.gain, directions.signal)
+        fields = (directions.offset, directions.basis, directions.strength, directions.signal)
         return cls(*fields, normal * scaled, normal * (not scaled))
 
     def coefficients(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
@@ -54,27 +54,26 @@ class Coordinates:
     def directions(self, xp: Any, position: Any, sigma: Any) -> tuple[Any, Any]:
         """The same, as multiples of the columns of `basis`."""
         sigma = sigma[..., None]
-        prior_gain = self.fixed_prior_gain + self.prior_gain_per_sigma * sigma
-        total = xp.sqrt(self.gain**2 + prior_gain**2)
-        directions = (self.gain * self.signal / total + sigma * position) / total
+        prior_strength = self.fixed_prior_strength + self.prior_strength_per_sigma * sigma
+        total = xp.sqrt(self.strength**2 + prior_strength**2)
+        directions = (self.strength * self.signal / total + sigma * position) / total
         return directions, xp.log(sigma / total).sum(axis=-1)
 
     def position_of(self, coefficients: Array, sigma: Array) -> Array:
-        origin, *axes = self.coefficients(np, np.eye(len(self.gain) + 1)[:, 1:], sigma)[0]
+        origin, *axes = self.coefficients(np, np.eye(len(self.strength) + 1)[:, 1:], sigma)[0]
         return np.linalg.solve((axes - origin).T, coefficients - origin)
 
 
 def in_directions(
     coordinates: Coordinates, sigma: Array, rows: Array, response: Array, noise: Array
 ) -> tuple[Array, Array]:
-    """Sparse entries and a response with the same squared residuals, as these rows have.
+    """Sparse entries and a response that have the same squared residuals as these rows.
 
     A right guide leaves only a diagonal, so that a gradient need not read a square matrix. What a
     wrong one leaves beside it is kept. `sigma` is typical, and `noise` is then the rows' own sd.
     """
-    centre, ahead = coordinates.directions(np, np.c_[0:2] * np.ones(len(coordinates.gain)), sigma)[
-        0
-    ]
+    zeros_and_ones = np.outer([0, 1], np.ones(len(coordinates.strength)))
+    centre, ahead = coordinates.directions(np, zeros_and_ones, sigma)[0]
     turned = rows @ coordinates.basis
     misses = response - rows @ coordinates.offset - turned @ centre
     # Directions that these rows hardly measure go last, where they disturb no other.

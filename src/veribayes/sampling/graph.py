@@ -30,16 +30,14 @@ def build(structure: Structure, numbers: dict[str, Array]) -> pm.Model:
         position = pm.Flat("position", shape=(data["size"].astype("int64"),))
         unknowns, own, log_prior = position, {}, 0.0
         if structure.scalars or isinstance(structure, LatentStructure):
-            priors, first = _gathered(Scalars, data), position.shape[0] - data["idle"].shape[0]
-            free, log_prior = _gathered(Warps, data).scalars(pt, position[first:])
+            priors, first = _from_data(Scalars, data), position.shape[0] - data["idle"].shape[0]
+            free, log_prior = _from_data(Warps, data).scalars(pt, position[first:])
             of_noise, stated = _log_sigmas(structure, data, free)
             log_prior += priors.log_density(pt, stated)
             values, unknowns = priors.values(pt, of_noise), position[:first]
             own = {name: values[index] for index, name in enumerate(structure.scalars)}
-        sigma, weights = (
-            own.get("sigma", pt.constant(1.0, dtype="float64")),
-            data.get("weights", 1.0),
-        )
+        sigma = own.get("sigma", pt.constant(1.0, dtype="float64"))
+        weights = data.get("weights", 1.0)
         if isinstance(structure, LatentStructure):
             scalars = priors.values(pt, stated)
             line, of_unknowns = _with_effects(structure, data, unknowns, free, scalars)
@@ -68,14 +66,14 @@ def _log_sigmas(structure: Structure, data: Data, free: Any) -> tuple[Any, Any]:
 
 def _plain(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
     """The line, and the coefficients' log prior with its Jacobian."""
-    coef, log_jacobian = _gathered(Coordinates, data).coefficients(pt, position, sigma)
+    coef, log_jacobian = _from_data(Coordinates, data).coefficients(pt, position, sigma)
     whitened = data["prior_rows"] @ (coef - data["prior_mean"])
     return data["X"] @ coef, log_jacobian + _normal(whitened, sigma ** data["scaled_by_sigma"])
 
 
 def _reduced(data: Data, position: Any, sigma: Any) -> tuple[Any, Any]:
     """The same, from sparse triangles."""
-    directions, log_jacobian = _gathered(Coordinates, data).directions(pt, position, sigma)
+    directions, log_jacobian = _from_data(Coordinates, data).directions(pt, position, sigma)
     misses = plus_product(-data["prior_response"], data["prior_entries"], directions)
     line = plus_product(pt.zeros_like(data["response"]), data["entries"], directions)
     return line, log_jacobian + _normal(misses, sigma ** data["scaled_by_sigma"])
@@ -88,15 +86,15 @@ def _with_effects(
     stops, widths = data["stops"].astype("int64"), structure.widths
     dense, blocked, log_density = position[: stops[-1]], position[stops[-1] :], 0.0
     if not structure.centred:
-        dense, log_density, noise = _gathered(Dense, data).unknowns(pt, dense, free)
+        dense, log_density, noise = _from_data(Dense, data).unknowns(pt, dense, free)
     line = data["X"] @ dense[stops[-1] - data["X"].transpose.shape[0] :]
     if structure.gathered:
         line = plus_product(line, data["dummies"], dense)
 
     roots = prior_roots(lambda index: values[index], len(structure.scalars), widths)
-    starts = (dense[stops[index] : stops[index + 1]] for index in range(len(widths)))
+    dense_effects = (dense[stops[index] : stops[index + 1]] for index in range(len(widths)))
     for index, (width, root) in enumerate(zip(widths, roots, strict=True)):
-        effects = _by_column(blocked if index == structure.blocked else next(starts), width)
+        effects = _by_column(blocked if index == structure.blocked else next(dense_effects), width)
         if index == structure.blocked and not structure.centred:
             pull = _by_column(plus_product(data["pull"], data["coupling"], -dense), width)
             products = [[data[f"products_{a}_{b}"] for b in range(width)] for a in range(width)]
@@ -151,7 +149,7 @@ def _normal(values: Any, sd: Any) -> Any:
     return pm.logp(pm.Normal.dist(0, sd), values).sum()
 
 
-def _gathered[Numbers: (Coordinates, Dense, Scalars, Warps)](
+def _from_data[Numbers: (Coordinates, Dense, Scalars, Warps)](
     kind: type[Numbers], data: Data
 ) -> Numbers:
     return kind(*(data[field.name] for field in fields(kind)))

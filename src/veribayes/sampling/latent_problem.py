@@ -50,7 +50,7 @@ class LatentProblem(Problem):
 
     @property
     def unknowns(self) -> int:
-        return self._system.size + self._system.levels * self._system.width
+        return self._system.size + self._system.blocked_size
 
     def model_numbers(self) -> dict[str, Any]:
         system, prior, table = self._system, self.regression.prior, self._table
@@ -109,16 +109,9 @@ class LatentProblem(Problem):
                 lambda at: values[:, [at]], len(structure.scalars), structure.widths
             )
             pull = table.signal - (table.coupling @ dense.T).T
-            by_column = (np.split(part, system.width, axis=1) for part in (blocked, pull))
-            position_by_column, pull_by_column = by_column
-            effects, _ = blocked_effects(
-                np,
-                position_by_column,
-                roots[system.blocked],
-                list(table.products),
-                pull_by_column,
-                noise[:, None],
-            )
+            scores, pulls = (np.split(part, system.width, axis=1) for part in (blocked, pull))
+            root, products = roots[system.blocked], list(table.products)
+            effects, _ = blocked_effects(np, scores, root, products, pulls, noise[:, None])
             blocked = np.hstack(effects)
         return system.to_user(dense, blocked)
 

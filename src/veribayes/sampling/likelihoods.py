@@ -8,7 +8,7 @@ import pytensor.tensor as pt
 
 from veribayes.sampling.operations import LogitRows
 
-_FAR = -35.0
+_FAR = -35.0  # not much further out, the normal CDF underflows
 
 
 def distribution(

@@ -29,7 +29,7 @@ def sample(
 ) -> tuple[Draws, dict[str, Array]]:
     """Draws and sampler statistics. They do not depend on `cores`."""
     cores = min(cores or _available_cores(), sampler.chains)
-    if problem.stays_skewed:
+    if problem.stays_skewed:  # about a third as many rejections, through shorter steps
         sampler = sampler.model_copy(update={"target_accept": sampler.target_accept ** (1 / 3)})
     if sampler.engine == "nutpie":
         from veribayes.sampling.nutpie_engine import run

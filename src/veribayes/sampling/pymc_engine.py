@@ -41,9 +41,8 @@ def run(
         quiet=not progress,
         compute_convergence_checks=False,
     )
-    if tree.posterior.sizes["chain"] * tree.posterior.sizes["draw"] != (
-        sampler.chains * sampler.draws * sampler.thin
-    ):
+    made = tree.posterior.sizes["chain"] * tree.posterior.sizes["draw"]
+    if made != sampler.chains * sampler.draws * sampler.thin:
         raise KeyboardInterrupt  # PyMC swallows Ctrl-C and returns what it has
     statistics = {name: tree.sample_stats[name].to_numpy() for name in _STATISTICS}
     return tree.posterior["position"].to_numpy(), statistics

@@ -94,7 +94,9 @@ def _scale(prior: ScalePrior) -> Scalars:
             return Scalars(np.log(scale) / 2, power=-2 * shape, decay=1, speed=-2)
         case Gamma(shape=shape, rate=rate, floor=floor):
             lead = -np.log(rate * floor)
-            return Scalars(-np.log(rate), 1, 1, 1, tail=1 - shape, bend=1, lead=lead, floor=floor)
+            return Scalars(
+                -np.log(rate), decay=1, speed=1, tail=1 - shape, bend=1, lead=lead, floor=floor
+            )
         case priors.Flat():
             return Scalars()
         case priors.Jeffreys():

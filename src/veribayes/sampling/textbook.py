@@ -38,9 +38,8 @@ def textbook_model(regression: Regression) -> pm.Model:
         )
         response = pm.Data("response", design.response)
         if design.spread:
-            weights = weights * pt.exp(
-                -2 * pm.Data("spread_columns", design.spread.values) @ slopes
-            )
+            columns = pm.Data("spread_columns", design.spread.values)
+            weights = weights * pt.exp(-2 * columns @ slopes)
         if design.series:  # each row, given the one before it
             previous, steps = design.series.before
             carry = carried(pm.Uniform("rho", -1, 1), steps)
@@ -90,7 +89,7 @@ def _effects(design: Design, prior: Prior, named: dict[str, Any]) -> Any:
         added += (flat[-1][positions] * loadings).sum(axis=1)
         covariance = block.uncentring @ root @ root.T @ block.uncentring.T
         sds = pt.sqrt(pt.diag(covariance))
-        printed = [*(sds[i] for i in range(term.shape[1]))]
+        printed = [sds[i] for i in range(term.shape[1])]
         printed += [covariance[a, b] / sds[a] / sds[b] for a, b in block.pairs]
         estimated = (one for one, used in zip(printed, block.estimated, strict=True) if used)
         named |= {p.label: one for p, one in zip(block.parameters, estimated, strict=True)}

@@ -75,7 +75,7 @@ def _when_saturated(
     """The same when least squares fits every row, and a subtraction would leave only rounding."""
     measured = spectrum.measured
     shrinkage = (sigma[:, None] / spectrum.signal_sd(sigma)[:, measured]) ** 2
-    axes = (design.matrix()[:, :-1] @ spectrum.basis[:, measured] / spectrum.gain[measured]).T
+    axes = (design.matrix()[:, :-1] @ spectrum.basis[:, measured] / spectrum.strength[measured]).T
     axes *= np.linalg.norm(axes, axis=0) > 1e-8  # a row that flat coefficients use up
     residual = (shrinkage * spectrum.signal[measured] / sigma[:, None]) @ axes
     yield slice(None), residual, np.maximum(shrinkage @ axes**2, 1e-250)

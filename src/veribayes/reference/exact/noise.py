@@ -119,7 +119,7 @@ def noise_posterior(reduction: Reduction, prior: Prior, spectrum: Spectrum) -> N
         return KnownNoise(prior.sigma.value, constant + varying[0])
     _require_proper(reduction, prior.sigma, spectrum)
     if conjugate := conjugate_sigma(prior):
-        shrinkage = np.log(np.hypot(1, spectrum.gain[spectrum.measured])).sum()
+        shrinkage = np.log(np.hypot(1, spectrum.strength[spectrum.measured])).sum()
         return ConjugateNoise.after(
             conjugate,
             spectrum.noise_count,

@@ -73,7 +73,7 @@ class IntegratedNoise:
         return np.asarray(np.maximum(likelihood + prior, -1e300))
 
     def _density(self, log_sigma: Array) -> Array:
-        many = log_sigma.size * len(self._spectrum.gain) > _WORTH_A_TABLE
+        many = log_sigma.size * len(self._spectrum.strength) > _WORTH_A_TABLE
         found = self._interpolated(log_sigma) if many else self._log_density(log_sigma)
         return np.asarray(np.exp(found - self._log_mass))
 
@@ -109,7 +109,7 @@ class IntegratedNoise:
                 np.sqrt(spectrum.residual_squares),
                 np.sqrt(spectrum.scaled_squares),
                 scale_priors.typical_value(self._prior) or 0,
-                *(() if spectrum.scaled else spectrum.gain[spectrum.measured]),
+                *(() if spectrum.scaled else spectrum.strength[spectrum.measured]),
                 np.linalg.norm(spectrum.signal) * (not spectrum.scaled),
             ]
         )

@@ -32,12 +32,13 @@ class Spectrum(Directions):
         top, corner, bottom = triangle[flat, flat], triangle[flat, normal], triangle[normal, normal]
         surprise = triangle[:size, -1] - triangle[:size, normal] @ prior.coefficients.mean
 
-        left, gain, right = _svd(solve_triangular(prior.coefficients.root, bottom.T, trans="T").T)
+        whitened = solve_triangular(prior.coefficients.root, bottom.T, trans="T").T
+        left, strength, right = _svd(whitened)
         signal = left.T @ surprise[normal]
         seen = max(reduction.rank - flats, 0)
         residual_count = reduction.count - flats - seen
         residual_squares = triangle[-1, -1] ** 2 + (signal[seen:] ** 2).sum()
-        gain[seen:] = signal[seen:] = 0
+        strength[seen:] = signal[seen:] = 0
 
         basis, inverse = np.zeros((2, size, size))
         basis[normal, normal] = solve_triangular(prior.coefficients.root, right)
@@ -52,7 +53,7 @@ class Spectrum(Directions):
             offset[restore],
             basis[restore],
             inverse_basis=inverse[:, restore],
-            gain=np.concatenate([np.ones(flats), gain]),
+            strength=np.concatenate([np.ones(flats), strength]),
             signal=np.concatenate([np.zeros(flats), signal]),
             flat=np.arange(size) < flats,
             scaled=prior.scaled_by_sigma,
@@ -74,12 +75,12 @@ class Spectrum(Directions):
             return None
         stretch = np.where(self.flat, 1, factor)
         basis, inverse = self.basis * stretch, self.inverse_basis / stretch[:, None]
-        return replace(self, gain=self.gain * stretch, basis=basis, inverse_basis=inverse)
+        return replace(self, strength=self.strength * stretch, basis=basis, inverse_basis=inverse)
 
     @property
     def measured(self) -> Array:
         """The directions with a normal prior that the data speak about."""
-        return np.asarray(~self.flat & (self.gain > 0))
+        return np.asarray(~self.flat & (self.strength > 0))
 
     @property
     def grows_with_sigma(self) -> Array:
@@ -94,19 +95,19 @@ class Spectrum(Directions):
     @property
     def scaled_squares(self) -> float:
         """The sum of squares in sigma's posterior, when every prior is scaled or flat."""
-        return self.residual_squares + float((self.signal**2 / (1 + self.gain**2)).sum())
+        return self.residual_squares + float((self.signal**2 / (1 + self.strength**2)).sum())
 
     def conditional(self, sigma: Array) -> tuple[Array, Array]:
         """The mean and sd of θ, with one row for each sigma."""
         sigma = sigma[..., None]
-        prior_gain = ~self.flat * (np.ones_like(sigma) if self.scaled else sigma)
-        total = np.hypot(self.gain, prior_gain)
-        return self.gain / total * (self.signal / total), sigma / total
+        prior_strength = ~self.flat * (np.ones_like(sigma) if self.scaled else sigma)
+        total = np.hypot(self.strength, prior_strength)
+        return self.strength / total * (self.signal / total), sigma / total
 
     def signal_sd(self, sigma: Array) -> Array:
         """The prior predictive sd of each signal, with one row for each sigma."""
         sigma = sigma[..., None]
-        return np.asarray(np.hypot(sigma, self.gain * (sigma if self.scaled else 1)))
+        return np.asarray(np.hypot(sigma, self.strength * (sigma if self.scaled else 1)))
 
     def log_evidence(self, log_sigma: Array) -> tuple[float, Array]:
         """log p(y | sigma), as a constant plus a part that stays small near its peak.
