@@ -99,3 +99,47 @@ def test_a_long_table_is_warned_only_of_what_matters():
 def test_a_text_response_is_pointed_to_bernoulli():
     with pytest.raises(vb.InputError, match='family: bernoulli, success: "y"'):
         vb.Model("y ~ 1", {"y": list("ynnyyn")})
+
+
+@pytest.mark.parametrize("term", ["scale(x)", "center(x)", "I(x / 10)", "exp(x / 9)"])
+def test_a_curve_in_a_rescaled_predictor_gets_advice_that_is_accepted(term):
+    table = table_of(0, lambda r, t: t.x**2 + t.e)
+    (warning,) = vb.Model(f"y ~ {term}", table).warnings
+    assert not vb.Model(data=table, **advice(warning)).warnings
+
+
+def test_a_basis_that_is_too_stiff_is_replaced():
+    table = table_of(1, lambda r, t: np.sin(3 * t.x) + t.e / 3)
+    (warning,) = vb.Model("y ~ poly(x, 2)", table).warnings
+    assert "`s(x)` in place of `poly(x, 2)`" in warning
+
+
+@pytest.mark.parametrize("label", [int, lambda n: 2**62 + n, lambda n: n * 1e300, "s{}".format])
+def test_few_ids_in_sorted_rows_are_no_time_series(label):
+    ids = np.arange(200) // 20
+    effects = np.array([-1.5, -1.2, 0, -0.9, 0.3, -0.4, 0.9, 0.2, 1.5, 1.1])
+    table = table_of(0, lambda r, t: effects[ids] + t.e).assign(id=[label(int(n)) for n in ids])
+    (warning,) = vb.Model("y ~ x", table).warnings
+    assert "(1 | id)" in warning
+
+
+def test_one_huge_count_is_too_much_for_poisson():
+    table = table_of(0, lambda r, t: np.r_[500, r.poisson(3, 199)])
+    (warning,) = vb.Model("y ~ x", table, likelihood=POISSON).warnings
+    assert "negative_binomial" in warning
+
+
+def test_a_known_sigma_adds_no_second_warning_and_is_told_to_go():
+    table = table_of(0, lambda r, t: 1 * (t.x > t.e))
+    (warning,) = vb.Model("y ~ x", table, {"sigma": {"family": "known", "value": 1}}).warnings
+    assert "leave out `prior.sigma`" in warning
+
+
+def test_a_rating_that_shows_two_values_is_no_yes_or_no():
+    assert not vb.Model("y ~ 1", {"y": [3] * 27 + [4] * 3}).warnings
+
+
+def test_the_tail_of_a_very_skewed_predictor_is_no_mistake():
+    x = np.exp(1.5 * special.ndtri(np.r_[np.arange(1, 60) / 60, 0.9995]))
+    y = x + np.random.default_rng(0).normal(size=60)
+    assert not vb.Model("y ~ x", {"x": x, "y": y}).warnings

@@ -29,7 +29,8 @@ def warnings_about(regression: Regression, linear: Solution, mode: Draws) -> lis
     # One row for each level can measure their sd only if the noise has no scale to trade it with.
     has_free_noise = any(scale.parameters for scale in prior.own_scales)
     of_prior = _separation(regression) or _coefficient_conflict(linear)
-    if exact and not of_prior:
+    of_kind = misfit(Scores(regression, mode))
+    if exact and not (of_prior or of_kind):  # a misfit swells the residuals, whatever sigma is
         of_prior = _sigma_conflict(linear) or _unbounded_sigma(regression, linear)
     return [
         *design.notes,
@@ -41,7 +42,7 @@ def warnings_about(regression: Regression, linear: Solution, mode: Draws) -> lis
             if prior.coefficients.unit == "ridge"
             else _collinearity(design, regression.reduction)
         ),
-        *(of_kind := misfit(Scores(regression, mode))),
+        *of_kind,
         *(odd_rows(design, linear, LEVEL, bool(of_kind)) if exact else []),
         *([] if exact or of_kind else _gross_outliers(regression, mode)),
     ]

@@ -11,6 +11,7 @@ from veribayes.regression.design import Design
 _ENOUGH = 8  # residual degrees of freedom; with fewer, every row is influential
 _SAMPLE = 5000
 _RATING_STEPS = 4.5  # from the median, so that no rating from 1 to 5 is an outlier
+_SKEWED = 2.5  # the upper tail over the lower. A lognormal with a log sd of 1 has 3.6
 _BEYOND_MISFIT = 30  # sds. A nearer row may lie far out only because the model is wrong
 
 
@@ -90,11 +91,17 @@ def _remote(design: Design, positions: Array, level: float) -> Array:
         return np.zeros(len(positions), dtype=bool)
     rows = np.union1d(positions, np.arange(0, len(design), 1 + len(design) // _SAMPLE))
     values = design.right.numeric(design.table.iloc[rows])[names].to_numpy()
-    # Drawing the tails in keeps a skewed column's largest value from looking like a mistake.
-    away = values - np.median(values, axis=0)
-    scale = np.quantile(np.abs(away), 0.75, axis=0)
-    values = np.arcsinh(away / np.where(scale > 0, scale, np.abs(away).max(axis=0).clip(1e-300)))
+    values = np.apply_along_axis(_with_tails_drawn_in, 0, values)
     axes = np.linalg.qr(values - values.mean(axis=0)).Q[np.searchsorted(rows, positions)]
     share = np.minimum((axes**2).sum(axis=1) * len(rows) / (len(rows) - 1), 1)
     chance = special.betaincc(len(names) / 2, max(len(rows) - len(names) - 1, 0) / 2, share)
     return np.asarray(chance < level / len(design))
+
+
+def _with_tails_drawn_in(values: Array) -> Array:
+    """So that a skewed column's largest value does not look like a mistake."""
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    if values.min() > 0 and high - middle > _SKEWED * (middle - low) > 0:
+        return np.asarray(np.log(values))
+    away = values - middle
+    return np.asarray(np.arcsinh(away / (np.quantile(np.abs(away), 0.75) or np.ptp(away) or 1)))

@@ -6,6 +6,8 @@ import re
 from typing import Any, NamedTuple
 
 from veribayes.config.analyses import ModelSpec
+from veribayes.config.priors import Auto
+from veribayes.errors import listing
 
 LEVEL = 1e-3
 """The chance that each kind of test warns about a right model."""
@@ -16,6 +18,11 @@ class Cause(NamedTuple):
     gain: float
     """What mending it would add to the log likelihood, less a price for its parameters."""
     warning: str
+
+
+def rounded(factor: float, digits: int = 2) -> str:
+    """Such as 1.8 or 62,000, and never 6.2e+04."""
+    return f"{float(f'{factor:.{digits}g}'):,.15g}"
 
 
 def in_formula(column: str) -> str:
@@ -32,6 +39,13 @@ def likelihood_with(spec: ModelSpec, **keys: Any) -> str:
     """The model's other keys are kept, unless the family changes."""
     kept = {} if "family" in keys else spec.likelihood.model_dump(exclude_none=True)
     return f"`likelihood: {_yaml(kept | keys)}`"
+
+
+def without_sigma(spec: ModelSpec) -> str:
+    """What else must go, when the new family has no sigma."""
+    given = {"`weights`": spec.weights, "`prior.sigma`": not isinstance(spec.prior.sigma, Auto)}
+    keys = [key for key, is_given in given.items() if is_given]
+    return f" That family has no sigma, so leave out {listing(keys)}." if keys else ""
 
 
 def _yaml(value: Any) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from veribayes.arrays import Array
-from veribayes.checks.misfit.advice import LEVEL, Cause, formula_with, in_formula
+from veribayes.checks.misfit.advice import LEVEL, Cause, formula_with, in_formula, rounded
 from veribayes.checks.misfit.scores import ENOUGH_LEVELS, Scores, axes_of
 from veribayes.regression.design import Design
 from veribayes.regression.effects import Smooth
@@ -31,9 +31,10 @@ def curves(scores: Scores) -> Iterator[Cause]:
         shapes = scores.whiten(
             np.column_stack([x**0, x, x**2, np.cos(np.outer(angles, waves))[codes]])
         )
-        # A model without an intercept, or without x itself, would gain those too, but for no curve.
-        straight = np.hstack([scores.axes, axes_of(shapes[:, :2], beyond=scores.axes)])
-        explained = np.cumsum((scores.values @ axes_of(shapes[:, 2:], beyond=straight)) ** 2)
+        # A model without an intercept, or any term in x alone, would gain those, but for no curve.
+        first = 1 if _terms_in(design, name) else 2
+        straight = np.hstack([scores.axes, axes_of(shapes[:, :first], beyond=scores.axes)])
+        explained = np.cumsum((scores.values @ axes_of(shapes[:, first:], beyond=straight)) ** 2)
         for size in sorted({min(1 + count, len(explained)) for count in _WAVES} - {0}):
             part = explained[size - 1]
             chance = scores.chance(part, size) * len(_WAVES) * len(scores.numbers)
@@ -43,24 +44,43 @@ def curves(scores: Scores) -> Iterator[Cause]:
                     f"The relation with '{name}' is curved in a way that the model misses: a curve "
                     f"explains {explained[-1] / scores.squares:.0%} of the residual variance. A "
                     "slope then holds only on average, and predictions and their intervals are "
-                    f"off. Use {formula_with(design.spec, f's({in_formula(name)})')}.",
+                    f"off. {_smooth_advice(scores, name)}",
                 )
+
+
+def _terms_in(design: Design, name: str) -> dict[str, list[int]]:
+    """The design columns of each term that is made from this column alone."""
+    terms, sources = design.right.terms, design.right.sources
+    return {term: own for term, own in terms.items() if own and sources[own[0]] == {name}}
+
+
+def _smooth_advice(scores: Scores, name: str) -> str:
+    """s(x) brings a straight line with it, which a term such as scale(x) may already hold."""
+    word, x = in_formula(name), scores.numbers[name]
+    line, inside = axes_of(np.column_stack([x**0, x])), word
+    for term, indices in _terms_in(scores.design, name).items():
+        if len(indices) > 1:
+            return f"In the formula, write `s({word})` in place of `{term}`."
+        if term != name and not axes_of(scores.fixed[:, indices], beyond=line).size:
+            inside = term
+    return f"Use {formula_with(scores.design.spec, f's({inside})')}."
 
 
 def groups(scores: Scores) -> Iterator[Cause]:
     """Columns that the model does not use, and whose levels share their residuals."""
     design, loading = scores.design, scores.whiten(np.ones((len(scores.rows), 1)))[:, 0]
+    tests = len(scores.unused)
     for name, values in scores.unused.items():
         codes, levels = pd.factorize(values)
-        is_number, residuals = values.dtype.kind in "iuf", scores.values
+        is_number = values.dtype.kind in "iuf"
         if not ENOUGH_LEVELS <= len(levels) < scores.dof or (is_number and (values % 1).any()):
             continue
-        if is_number:  # a trend in it would make it a predictor, such as an age
-            x = (values.to_numpy(float) - values.mean()) / values.std()
-            trend = axes_of(scores.whiten(np.vander(x, min(4, len(levels) // 3 + 1))))
-            residuals = residuals - trend @ (trend.T @ residuals)
-        if not (shared := _shared(scores, residuals, codes, loading, len(scores.unused))):
+        if not (shared := _shared(scores, scores.values, codes, loading, tests)):
             continue
+        if is_number:  # a trend in it would make it a predictor, such as an age
+            beyond_trend = _without_trend(scores, values, min(3, len(levels) // 3))
+            if not _shared(scores, beyond_trend, codes, loading, tests):
+                continue
         excess = shared.excess
         if len(scores.rows) < len(design):  # its levels may have more rows than the sample shows
             excess *= len(design) / len(codes) * len(levels) / _count_levels(design, name)
@@ -69,9 +89,15 @@ def groups(scores: Scores) -> Iterator[Cause]:
                 shared.gain * (3 if _stops_between_levels(scores.values, codes) else 1),
                 f"Rows with the same '{name}' are alike, but the model takes them for independent. "
                 "Intervals for anything that differs between its levels are then about "
-                f"{np.sqrt((1 + excess) * shared.left):.2g} times too narrow. Use "
+                f"{rounded(np.sqrt((1 + excess) * shared.left))} times too narrow. Use "
                 f"{formula_with(design.spec, f'(1 | {in_formula(name)})')}.",
             )
+
+
+def _without_trend(scores: Scores, values: "pd.Series[float]", degree: int) -> Array:
+    above = (values - values.min()).to_numpy(float)  # long IDs differ only in their last digits
+    trend = axes_of(scores.whiten(np.vander(above / above.max(), degree + 1)))
+    return np.asarray(scores.values - trend @ (trend.T @ scores.values))
 
 
 def _count_levels(design: Design, name: str) -> int:
@@ -101,8 +127,8 @@ def slopes(scores: Scores) -> Iterator[Cause]:
                 shared.gain,
                 f"The slope of '{name}' differs between the levels of '{grouping.name}', but the "
                 "model gives them all the same. Its interval is then too narrow, by a factor of "
-                f"{np.sqrt((1 + shared.excess) * shared.left):.2g} or more. In the formula, write "
-                f"`({in_formula(name)} | {factor})` in place of `(1 | {factor})`.",
+                f"{rounded(np.sqrt((1 + shared.excess) * shared.left))} or more. In the formula, "
+                f"write `({in_formula(name)} | {factor})` in place of `(1 | {factor})`.",
             )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.checks.misfit.advice import LEVEL, Cause, in_formula, likelihood_with
+from veribayes.checks.misfit.advice import LEVEL, Cause, in_formula, likelihood_with, rounded
 from veribayes.checks.misfit.scores import ENOUGH_LEVELS, Scores, axes_of
 from veribayes.config.likelihood import Autoregression
 from veribayes.errors import InputError, listing
@@ -116,7 +116,7 @@ def spread(scores: Scores) -> Iterator[Cause]:
         written = " + ".join(filter(None, [spec.likelihood.spread, *(one.text for one in chosen)]))
         yield Cause(
             gain - (axes.shape[1] - 1) / 2 * np.log(scores.count),
-            f"The noise has unequal variance: its sd changes {ratio:.3g}-fold with "
+            f"The noise has unequal variance: its sd changes {rounded(ratio, 3)}-fold with "
             f"{listing(f"'{one.column}'" for one in chosen)}. Intervals are then too narrow where "
             "the noise is large, and too wide where it is small. Use "
             f"{likelihood_with(spec, spread=written)}.",
@@ -134,7 +134,8 @@ class _Term(NamedTuple):
 def _choose_terms(scores: Scores, sizes: Array) -> tuple[list[_Term], Array]:
     """One at a time, while they explain the sizes. Also gives the axes that they span."""
     terms, chosen = list(_spread_terms(scores, sizes)), list[_Term]()
-    level = LEVEL / (len(terms) + 3 * len(scores.numbers) or 1)
+    # A column's terms are much alike, so they count as one test.
+    level = LEVEL / (len({term.column for term in terms} | set(scores.numbers)) or 1)
     axes = np.full((len(sizes), 1), len(sizes) ** -0.5)
     for _ in range(_MOST_TERMS):
         sizes, found = sizes - axes @ (axes.T @ sizes), []

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import special
 
 from veribayes.arrays import Array
-from veribayes.checks.misfit.advice import LEVEL, Cause, likelihood_with
+from veribayes.checks.misfit.advice import LEVEL, Cause, likelihood_with, rounded, without_sigma
 from veribayes.checks.misfit.scores import Scores, axes_of
 from veribayes.config.likelihood import Likelihood
 from veribayes.regression.families import family_of
 from veribayes.regression.regression import Regression
 
 _FEWEST_ROWS = 6  # fewer may hold two values by chance
+_FEWEST_OF_EACH = 8  # of two values other than 0 and 1. A rating that is mostly 3 may show only two
 _CLEAR_GAIN = 4  # in log likelihood, of a count model over the one that was fitted
 _FAR_FROM_ZERO = 4  # in sds. There, counts are as good as normal
 _MEASUREMENT = 10
@@ -23,15 +24,17 @@ def two_values(regression: Regression) -> str | None:
     design, response = regression.design, regression.design.response
     if regression.family.link or len(design) < _FEWEST_ROWS or len(np.unique(response[:50])) > 2:
         return None
-    values, left = np.unique(response), design.left.formula.response
+    (values, sizes), left = np.unique(response, return_counts=True), design.left.formula.response
     is_binary = values.tolist() == [0, 1]
-    if len(values) != 2 or not (is_binary or (left and left.is_column and len(design) >= 20)):
+    is_coded = len(values) == 2 and sizes.min() >= _FEWEST_OF_EACH and left and left.is_column
+    if not (is_binary or is_coded):
         return None
     keys = {"family": "bernoulli"} | ({} if is_binary else {"success": f"{values[1]:.15g}"})
     return (
         f"'{design.response_name}' takes only the values {values[0]:g} and {values[1]:g}, so it is "
         "a yes/no outcome. A line predicts chances below 0 and above 1, and its intervals assume a "
         f"noise that such data cannot have. Use {likelihood_with(design.spec, **keys)}."
+        f"{without_sigma(design.spec)}"
     )
 
 
@@ -57,11 +60,11 @@ def counts(scores: Scores) -> Iterator[Cause]:
         or_logs = " If they are measurements, take their logarithm instead." * bool(least > 0)
         yield Cause(
             gain / 3 if least > _MEASUREMENT else gain,
-            f"'{design.response_name}' looks like counts: whole numbers from 0, which are skewed "
-            "or vary more where they are larger. This model allows negative values, and its "
-            "intervals are too wide for small counts and too narrow for large ones. Use "
+            f"'{design.response_name}' looks like counts: whole numbers, none negative, that are "
+            "skewed or vary more where they are larger. This model allows negative values, and "
+            "its intervals are too wide for small counts and too narrow for large ones. Use "
             f"{likelihood_with(design.spec, family='negative_binomial')}, or `poisson` if their "
-            f"variance equals their mean.{or_logs}",
+            f"variance equals their mean.{without_sigma(design.spec)}{or_logs}",
         )
 
 
@@ -90,7 +93,10 @@ def overdispersion(scores: Scores, others: list[Cause]) -> list[Cause]:
     ratio = (
         misses**2 / family.variance(line, scores.point, weights).clip(1e-300)
     ).sum() / scores.dof
-    if ratio < _LEAST_EXCESS or special.chdtrc(scores.dof, scores.squares) > LEVEL:
+    # A lone count may carry the whole excess, and adds little to the squares of the scores.
+    of_farthest = 2 * len(misses) * special.ndtr(-np.abs(scores.raw).max())
+    chance = 2 * min(special.chdtrc(scores.dof, scores.squares), of_farthest)
+    if ratio < _LEAST_EXCESS or chance > LEVEL:
         return []
     if any(cause.gain > scores.gain((scores.squares - scores.dof) / 8) for cause in others):
         return []
@@ -101,8 +107,8 @@ def overdispersion(scores: Scores, others: list[Cause]) -> list[Cause]:
             "apart, or else numbers the rows."
         )
     warning = (
-        f"The counts are overdispersed: they vary {ratio:.3g} times as much as `family: "
-        f"{spec.likelihood.family}` allows, so intervals are about {ratio**0.5:.2g} times too "
-        f"narrow. {remedy}"
+        f"The counts are overdispersed: they vary {rounded(ratio, 3)} times as much as `family: "
+        f"{spec.likelihood.family}` allows, so intervals are about {rounded(ratio**0.5)} times "
+        f"too narrow. {remedy}"
     )
     return [Cause(np.inf, warning)]

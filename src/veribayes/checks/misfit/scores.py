@@ -1,5 +1,6 @@
 """A sample of a model's residuals, scaled to be independent and standard normal if it is right."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from itertools import islice
@@ -17,7 +18,7 @@ from veribayes.regression.formula.comparisons import as_number
 from veribayes.regression.lines import Lines
 from veribayes.regression.regression import Regression
 from veribayes.regression.series import carried
-from veribayes.tables import columns
+from veribayes.tables import cells, columns
 
 ENOUGH_LEVELS = 5
 """With fewer, a column is a predictor and no ID."""
@@ -27,6 +28,8 @@ _MOST_REFITTED = 60  # design columns. With more, residuals stay as they are, wh
 _MOST_UNUSED = 30  # of the table's other columns, counted from the left
 _MOST_TRIED = 3
 _FAR = 5  # robust sds
+_WORD = re.compile(rf"(?!(?:{cells.MISSING})$)[A-Za-z]\w*")
+_WRITABLE = re.compile(r"(?!lag\()[^`]+$")  # a name that advice can put in a formula
 
 
 class Scores:
@@ -58,8 +61,10 @@ class Scores:
         else:
             self.raw = normal_scores(family, response, self.line, point, self.weights)[:, 0]
         self._refit()
-        self.step = 0 if family.link else step_of(self.response) * float(np.median(self._roots))
+        self.step: float = 0
         """That of a coarse response, in the scores' units."""
+        if not family.link:
+            self.step = step_of(self.response) * float(np.median(self._roots))
         if self.are_enough and not family.link:
             self.kept = (robust_distance(self.raw, self.step) < _FAR) & (self.leverage < 0.9)
             if not self.kept.all():
@@ -77,7 +82,8 @@ class Scores:
 
     @property
     def are_enough(self) -> bool:
-        return self.dof >= _LEAST_DOF and self.squares > 1e-16 * max(self.raw @ self.raw, 1e-4)
+        rounding = 1e-16 * max(float(self.raw @ self.raw), 1e-4)
+        return self.dof >= _LEAST_DOF and self.squares > rounding
 
     def whiten(self, values: Array) -> Array:
         """Columns of the sampled rows, weighted as the residuals are."""
@@ -103,8 +109,8 @@ class Scores:
     @cached_property
     def used(self) -> dict[str, "pd.Series[float]"]:
         """The predictors' columns, at the sampled rows."""
-        table = self.design.table[self.design.right.variables].iloc[self.rows]
-        return {str(name): values for name, values in table.items()}
+        table = self.design.table.iloc[self.rows]
+        return {name: table[name] for name in self.design.right.variables}
 
     @cached_property
     def numbers(self) -> dict[str, Array]:
@@ -125,13 +131,13 @@ class Scores:
         (frame, kept), found = self.design.source, {}
         taken = {columns.find(frame, name) for name in self.design.table.columns}
         others = (
-            name for name in columns.variables(frame) if name not in taken and "`" not in name
+            name for name in columns.variables(frame) if name not in taken and _WRITABLE.match(name)
         )
         if names := list(islice(others, _MOST_UNUSED)):
             frame = frame.iloc[np.flatnonzero(kept)[self.rows]]
         for name in names:
             try:
-                values = columns.column(frame, name)
+                values = _read(frame, name)
             except InputError:
                 continue
             if not values.hasnans:
@@ -150,6 +156,15 @@ class Scores:
             if power in powers:
                 strengths += (bent @ (signs - signs.mean()) / bent.std(axis=1).clip(1e-9)) ** 2
         return [names[index] for index in np.argsort(-strengths)[:_MOST_TRIED]]
+
+
+def _read(frame: pd.DataFrame, name: str) -> "pd.Series[float]":
+    """Plain words are taken as they are. It is slow to look for numbers and dates in them."""
+    values = frame.get(columns.find(frame, name))
+    if isinstance(values, pd.Series) and values.dtype == "str":
+        is_words = all(_WORD.fullmatch(level) for level in values.dropna().unique().tolist())
+        return values if is_words else columns.column(frame, name)
+    return columns.column(frame, name)
 
 
 def axes_of(values: Array, beyond: Array | None = None) -> Array:
