@@ -10,9 +10,8 @@ from veribayes.config import limits
 from veribayes.config.analyses import Analysis
 from veribayes.config.datasets import Dataset
 from veribayes.config.project import Project
-from veribayes.errors import InputError
 from veribayes.pipeline.plan import member_shards, parts_of
-from veribayes.storage import layout, store
+from veribayes.storage import layout
 
 SMALL_MB = 20
 """Tables up to this size are prepared on the submit host."""
@@ -20,7 +19,6 @@ GROUPED = {"posterior", "sequential", "predict", "check", "figures"}
 """The stages of an analysis that a cluster runs as one job."""
 _TINY_MB = 0.02
 _MOST_THREADS = 4
-_WIDE = 100  # columns, from which even an exact model's gradient is slow
 _FITTING = {"posterior", "predict", "check", "questions", "fit", "members", "replicates"}
 
 
@@ -114,9 +112,8 @@ def sampling_threads(project: Project, name: str) -> int:
     analysis = project.analyses[name]
     dataset = project.datasets[analysis.data]
     quick = not (analysis.has_scales or dataset.url) and dataset_mb(dataset) < _TINY_MB
-    slow = _reads_rows(analysis) or _columns(project, analysis.data) >= _WIDE
     # Waiting until several cores are free at once would take a quick fit longer than sampling.
-    if not (analysis.sampler and slow) or (quick and len(project.analyses) > 1):
+    if not (analysis.sampler and _reads_rows(analysis)) or (quick and len(project.analyses) > 1):
         return 1
     return min(analysis.sampler.chains, _MOST_THREADS)
 
@@ -132,16 +129,6 @@ def dataset_mb(dataset: Dataset) -> float:
         return 8e-6 * dataset.simulate.n * (len(dataset.simulate.predictor_names) + 1)
     path = Path(dataset.path or "").expanduser()
     return size_mb(parts_of(path) if dataset.path and path.is_dir() else [path])
-
-
-def _columns(project: Project, name: str) -> int:
-    """0 until the table has been read. Snakemake asks again once a job is ready."""
-    if simulation := project.datasets[name].simulate:
-        return len(simulation.predictor_names)
-    try:
-        return int(store.read_json(layout.DATA / f"{name}.json").get("columns", 0))
-    except (OSError, InputError):
-        return 0
 
 
 def _reads_rows(analysis: Analysis) -> bool:

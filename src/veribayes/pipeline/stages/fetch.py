@@ -13,4 +13,4 @@ def run(name: str, **settings: Any) -> None:
     warn_of_faults(table)
     record = {"source": source.title, "sha256": source.verified_checksum(), "rows": len(table)}
     store.write_parquet(layout.table_of(name), table)
-    store.write_json(layout.DATA / f"{name}.json", record | {"columns": table.shape[1]})
+    store.write_json(layout.DATA / f"{name}.json", record)
