@@ -61,7 +61,7 @@ def test_bases_and_codings_do_not_warn_on_healthy_data(terms):
     assert warned <= 1
 
 
-@pytest.mark.parametrize("rows", [30, 1000])
+@pytest.mark.parametrize("rows", [30, 1000, 20_000])
 def test_outliers_do_not_hide_each_other(rows):
     formula, table = random_table(0, rows)
     table.loc[: rows // 10 - 1, "y"] = 999
@@ -107,3 +107,10 @@ def test_three_rows_on_a_line_leave_the_width_to_the_prior():
     assert "Too few rows are left to bound sigma" in vb.Model("y ~ x", table).warnings[0]
     assert not vb.Model("y ~ x", table, {"sigma": half_normal(0.01)}).warnings
     assert not vb.Model("y ~ x", {"x": [1, 2, 3, 4], "y": [10.001, 19.998, 30.001, 40]}).warnings
+
+
+def test_one_outlier_is_found_in_a_long_table():
+    formula, table = random_table(0, 20_000)
+    assert not vb.Model(formula, table).warnings
+    table.loc[12_345, "y"] += 12
+    assert "Outlier at row 12346" in vb.Model(formula, table).warnings[0].replace(",", "")

@@ -21,6 +21,8 @@ def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) ->
     residual, variance = np.empty((2, len(design)))
     for rows, *block in residuals_and_variances(design, spectrum, sigma):
         (residual[rows],), (variance[rows],) = block
+    if len(design) > _SAMPLE and _all_ordinary(residual, variance.min(), level):
+        return []
     leverage, scores = 1 - variance, residual / np.sqrt(variance)
     dof, tail = len(design) - leverage.sum() - 1, level / 2 / len(design)
     if solution.prior.known_sigma:
@@ -57,6 +59,16 @@ def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) ->
             "predictors, and the estimates rest on it. Check those values."
         )
     return found
+
+
+def _all_ordinary(residual: Array, least_variance: float, level: float) -> bool:
+    """The extremes of a long table usually settle it, without a test of each row."""
+    extremes = np.array([residual.min(), residual.max()])
+    some = np.append(residual[:: 2 + len(residual) // _SAMPLE], extremes)
+    noise = min(1, np.linalg.norm(residual) / np.sqrt(len(residual)))
+    limit = -special.ndtri(level / 2 / len(residual)) * least_variance
+    is_near = robust_distance(some).max() < limit and np.abs(extremes).max() < limit * noise
+    return bool(is_near and least_variance > 0.9)
 
 
 def outliers(design: Design, positions: Array, distances: Array) -> list[str]:

@@ -17,6 +17,7 @@ from veribayes.tables import columns
 _WAVES = (0, 3, 15)  # beside a parabola, in three tests: few have more power, many more reach
 _LEAST_SHARE = 0.02  # of the residual variance. A long table would show a curve that matters less
 _MOST_SLOPES = 10
+_HEAD_START = 4  # in log likelihood: a column that explains nearly as much is the likelier cause
 _LEAST_EXCESS = 0.3  # of the variance of a level's mean, over that of independent rows
 
 
@@ -86,7 +87,8 @@ def groups(scores: Scores) -> Iterator[Cause]:
             excess *= len(design) / len(codes) * len(levels) / _count_levels(design, name)
         if excess > _LEAST_EXCESS:
             yield Cause(
-                shared.gain * (3 if _stops_between_levels(scores.values, codes) else 1),
+                shared.gain * (3 if _stops_between_levels(scores.values, codes) else 1)
+                + _HEAD_START,
                 f"Rows with the same '{name}' are alike, but the model takes them for independent. "
                 "Intervals for anything that differs between its levels are then about "
                 f"{rounded(np.sqrt((1 + excess) * shared.left))} times too narrow. Use "
