@@ -66,7 +66,7 @@ def test_the_configs_run(clone):
     records = {name: run.record(f"analyses/{name}/model.json") for name in config["analyses"]}
     assert [name for name in records if records[name]["warnings"]] == ["parallel"]
 
-    shown = blocks("docs/guides/yes-no.md")[1][-1].splitlines()[-2]
+    shown = re.search("0 +drug - control.*", (ROOT / "docs/guides/yes-no.md").read_text())[0]
     (answer,) = run.table("analyses/recovery/questions/risk_difference.csv").itertuples()
     assert agree(shown, "0 {} {} {} {} {} {} {}".format(*answer))
     assert run.table("comparisons/slopes_differ.csv").index[0] == "own_slopes"
