@@ -12,7 +12,6 @@ from support import STUDENT, half_normal, normal, random_table, reference_folder
 
 import veribayes as vb
 from veribayes.studies import averaged_posterior
-from veribayes.studies.averaging import require_averageable
 from veribayes.studies.zellner_siow import log_bayes_factors
 
 pytestmark = pytest.mark.filterwarnings("ignore::veribayes.ModelWarning")
@@ -202,9 +201,8 @@ def test_published_answers():
 )
 def test_refusals(formula, options, message):
     model = vb.Model(formula, random_table(0, 40, 21)[1], **options)
-    for call in (model.average, lambda: require_averageable(model.regression)):
-        with pytest.raises(vb.InputError, match=message):
-            call()
+    with pytest.raises(vb.InputError, match=message):
+        model.average()
 
 
 def test_many_wide_terms_are_refused():

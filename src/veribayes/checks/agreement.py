@@ -54,10 +54,8 @@ def measure_agreement(draws: Draws, reference: Reference, fits: int = 1) -> Agre
         paired = np.hstack([first, rest @ np.linalg.qr(turn).Q])
         *projected, effective = moment_errors(paired)
         joint_spread = np.concatenate([joint_spread, *(e[_MOST_PAIRED:] for e in projected)])
-    products, known = (
-        paired.T @ paired / len(paired),
-        slice(len(np.atleast_1d(whitened.product_sd))),
-    )
+    products = paired.T @ paired / len(paired)
+    known = slice(len(np.atleast_1d(whitened.product_sd)))
     products[known, known] = (products[known, known] - whitened.product_mean) / whitened.product_sd
     # A product of two scores mixes at least as fast as the slower one's square.
     pairs = np.triu_indices(len(effective), 1)

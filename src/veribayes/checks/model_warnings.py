@@ -20,6 +20,7 @@ from veribayes.regression.regression import Regression
 
 _NEARLY_SINGULAR = 0.07  # a singular value of standardised columns; a correlation of 0.995
 _GROSS = 8  # sds. A model with scales has no exact test for outliers, so only these are named
+_ROWS_FOR_GROSS = 20  # fewer say too little of the noise to call a row gross
 _PRIOR_BOUND = 30  # times the residuals' sd. With two rows to spare, sigma seldom reaches it
 
 
@@ -50,13 +51,13 @@ def warnings_about(regression: Regression, linear: Solution, mode: Draws) -> lis
 
 def _gross_outliers(regression: Regression, mode: Draws) -> list[str]:
     design = regression.design
-    if regression.spec.likelihood.family != "normal":
+    if not regression.spec.likelihood.is_normal:
         return []
     table = residuals_at(regression, mode, lines_at(regression, mode))
     squares = table["standardised"].to_numpy() ** 2
     # An outlier widens sigma by its share of the squares.
     distances = np.sqrt(squares / np.maximum(1 - squares / max(squares.sum(), 1e-300), 1e-12))
-    gross = np.flatnonzero((distances > _GROSS) & (len(design) >= 20))
+    gross = np.flatnonzero((distances > _GROSS) & (len(design) >= _ROWS_FOR_GROSS))
     return outliers(design, gross, distances[gross])
 
 

@@ -9,7 +9,8 @@ from veribayes.reference.exact.solution import Solution
 from veribayes.regression.design import Design
 
 _ENOUGH = 8  # residual degrees of freedom; with fewer, every row is influential
-_SAMPLE = 5000
+_SAMPLE = 5000  # rows, which are enough to find a centre and a spread
+_EFFICIENCY = 0.4  # a robust sd is as precise as a plain one from this share of the rows
 _RATING_STEPS = 4.5  # from the median, so that no rating from 1 to 5 is an outlier
 _SKEWED = 2.5  # the upper tail over the lower. A lognormal with a log sd of 1 has 3.6
 _BEYOND_MISFIT = 30  # sds. A nearer row may lie far out only because the model is wrong
@@ -36,7 +37,7 @@ def odd_rows(design: Design, solution: Solution, level: float, misfits: bool) ->
         outlying = distance > -special.stdtrit(dof, tail)
         if dof >= _ENOUGH:  # several outliers would still hide behind each other
             robust = robust_distance(scores)
-            hidden = robust > -special.stdtrit(0.4 * min(dof, _SAMPLE), tail)  # its efficiency
+            hidden = robust > -special.stdtrit(_EFFICIENCY * min(dof, _SAMPLE), tail)
             distance[hidden], outlying = robust[hidden], outlying | hidden
     else:
         return []

@@ -22,6 +22,7 @@ from veribayes.reference.base import NoReference, Reference
 
 type Verdict = Literal["pass", "unverified", "warn", "fail"]
 
+_FEWEST_IN_A_CHAIN = 8
 _NAMES = {"exact": "the exact posterior", "reference": "the reference posterior"}
 _RETRY = "Raise `tune`, `draws` and `target_accept`, and avoid `parameterization: plain`."
 _UNVERIFIED = (
@@ -53,8 +54,8 @@ def check_draws(
 ) -> Check:
     """`fits` is the number of checks that share one family-wise level."""
     draws, prior = sampled.points, sampled.prior
-    if len(draws) < 8 * draws.chains:
-        raise InputError("The check needs at least 8 draws in each chain.")
+    if len(draws) < _FEWEST_IN_A_CHAIN * draws.chains:
+        raise InputError(f"The check needs at least {_FEWEST_IN_A_CHAIN} draws in each chain.")
     against = "none" if isinstance(reference, NoReference) else reference.against
     statistics: dict[str, Any] = {"divergences": divergences, "draws": len(draws)}
     if impossible := prior.impossible(draws.columns):

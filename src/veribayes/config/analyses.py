@@ -133,7 +133,7 @@ class ModelSpec(Section):
     @property
     def exact(self) -> bool:
         """Whether this is a plain linear model, whose posterior is known exactly."""
-        return self.likelihood.family == "normal" and not self.has_scales
+        return self.likelihood.is_normal and not self.has_scales
 
     @property
     def has_scales(self) -> bool:

@@ -46,6 +46,11 @@ class Likelihood(Section):
     """For rows in time. `{}` takes them in order, as one series. For normal noise."""
 
     @property
+    def is_normal(self) -> bool:
+        """Whether the noise is normal, which an exact posterior, `spread` and `ar1` all need."""
+        return self.family == "normal"
+
+    @property
     def has_link(self) -> bool:
         """Whether the response is a whole number, so that there is no sigma."""
         return self.family in _LINKS
@@ -75,6 +80,6 @@ class Likelihood(Section):
             )
         if self.link and self.link not in _LINKS.get(self.family, ()):
             raise ValueError(f"`family: {self.family}` cannot have the link `{self.link}`.")
-        if self.family != "normal" and (self.spread or self.ar1):
+        if not self.is_normal and (self.spread or self.ar1):
             raise ValueError("`spread` and `ar1` need `family: normal`.")
         return self

@@ -1,5 +1,6 @@
 """Cut a formula or a condition into tokens."""
 
+import keyword
 import re
 from typing import NamedTuple
 
@@ -38,6 +39,11 @@ def tokenize(text: str) -> list[Token]:
     if awaited:
         raise InputError(f"A '{awaited[-1]}' is missing.")
     return tokens
+
+
+def as_token(column: str) -> str:
+    """A column's name, in backticks if a formula or a condition needs them."""
+    return column if column.isidentifier() and not keyword.iskeyword(column) else f"`{column}`"
 
 
 def past_bracket(tokens: list[Token], opening: int) -> int:

@@ -29,9 +29,8 @@ _HEADINGS_IN_NOTES = {
 
 
 def tables_of(results: Results, names: Names, analysis: Analysis) -> dict[str, Table]:
-    unasked, sizes = results.views["unasked"], results.views["unasked"]["standardised"]
-    found = {"standardised": _NOTHING}
-    if sizes:
+    unasked, found = results.views["unasked"], {"standardised": _NOTHING}
+    if sizes := unasked["standardised"]:
         table = _answer(results, names, sizes)
         terms = words("Term", map(names.term, sizes["labels"]["term"]))
         found["standardised"] = replace(table, columns=[terms, *table.columns[1:]])

@@ -9,7 +9,7 @@ from veribayes.report.formats import Table
 from veribayes.report.paper import Panel, ems, panels
 
 _LINES_ON_A_PAGE = 36
-_LEAST_FOR_NOTES = 24.0
+_LEAST_FOR_NOTES = 24.0  # ems of width, so that a narrow table's note is not a tall column
 _LETTERS = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*"},  # after a line break they would be its options

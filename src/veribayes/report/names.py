@@ -93,11 +93,14 @@ class Names:
         }
 
     @cached_property
-    def _parameters(self) -> dict[str, str]:
+    def _names_and_roles(self) -> dict[str, Sequence[str]]:
         if "each.json" in self._results:
-            plain = {label: name for label, (name, _) in self._record["parameters"].items()}
-        else:
-            plain = {label: one.name for label, one in self._results.parameters.items()}
+            return dict(self._record["parameters"])
+        return {label: (one.name, one.role) for label, one in self._results.parameters.items()}
+
+    @cached_property
+    def _parameters(self) -> dict[str, str]:
+        plain = {label: name for label, (name, _) in self._names_and_roles.items()}
         worded = {f"coef[{column}]": self.term(column) for column in self._wording["parts"]}
         for column in self._record.get("spread", ()):
             worded[f"spread[{column}]"] = f"spread({self.term(column)})"
@@ -122,7 +125,8 @@ class Names:
         )
 
     def _spoken(self, label: str) -> str:
-        name = self.parameter(label)
-        if label in self._labels or not label.startswith("coef["):
+        name, (_, role) = self.parameter(label), self._names_and_roles[label]
+        if label in self._labels or role not in ("intercept", "slope"):
             return name
-        return "the intercept" if name == "Intercept" else f"the coefficient of {name}"
+        is_plain_intercept = role == "intercept" and name == "Intercept"  # else it has a label
+        return "the intercept" if is_plain_intercept else f"the coefficient of {name}"

@@ -22,6 +22,8 @@ class Outcome:
     """What the factor is called, where a difference in the line multiplies the subject."""
     base: float = 1.0
     """The natural log of the base in which the line is a log."""
+    verb: str = "is"
+    """The one that goes with the subject."""
 
     @classmethod
     def of(cls, results: Results, names: Names) -> "Outcome":
@@ -31,17 +33,14 @@ class Outcome:
         if model["outcome"]["kind"] == "proportion":
             event = f"that {response} is {success}" if success else f"of {response} in one trial"
             line = f"the {link} of the chance {event}"
-            return cls(f"the odds {event}" if ratio else line, line, f"the chance {event}", ratio)
+            subject, verb = (f"the odds {event}", "are") if ratio else (line, "is")
+            return cls(subject, line, f"the chance {event}", ratio, verb=verb)
         if link:
             subject = f"the {'rate' if model['offsets'] else 'mean'} of {response}"
             return cls(subject, f"the {link} of {subject}", response, ratio)
         if log:
             return cls(names.column(log["column"]), response, response, "ratio", log["base"])
         return cls(response, response, response)
-
-    @property
-    def verb(self) -> str:
-        return "are" if self.subject.startswith("the odds ") else "is"
 
     def ratios(self, differences: pd.DataFrame) -> pd.DataFrame:
         """The median and the interval. A ratio's mean need not exist."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from veribayes.report.formats import Column, Table
 
-_LEAST_FOR_WORDS = 7.5
-_MOST_REPEATED = 2
+_LEAST_FOR_WORDS = 7.5  # ems of width, below which a column of words is never wrapped
+_MOST_REPEATED = 2  # columns that name the rows, in each part of a split table
 
 
 class Size(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 from veribayes.config.project import Project
 from veribayes.errors import counted
-from veribayes.report import answers, findings, groups, members, studies, tables
+from veribayes.report import answers, findings, groups, members, predictions, studies, tables
 from veribayes.report.formats import Table
 from veribayes.report.names import Names
 from veribayes.report.slider import slider
@@ -18,6 +18,16 @@ from veribayes.storage.results import Results
 _URGENCY = {"fail": 0, "warn": 1, "unverified": 2}
 _FAILED_DRAWS = "These estimates come from draws that failed the check, so do not rely on them."
 _PRIOR_MATTERS = "The results depend on the prior: see Prior sensitivity."
+_TABLES = {
+    "estimates": tables.estimates,
+    "draws": tables.draws,
+    "priors": tables.priors,
+    "diagnostics": tables.diagnostics,
+    "sensitivity": tables.sensitivity,
+    "predictions": predictions.predictions,
+    "variance": groups.variance,
+    "levels": groups.levels,
+}
 
 
 @dataclass(frozen=True)
@@ -120,8 +130,7 @@ class Section:
             compared = [self._analyses[name] for name in self.project.comparisons[self.name]]
             return {"summary": studies.comparison(results), "estimates": side_by_side(compared)}
         wanted = layout.table_names(self.project, self.name)
-        makers = tables.OF_AN_ANALYSIS | {"variance": groups.variance, "levels": groups.levels}
-        found = {name: makers[name](results, self.names) for name in wanted if name in makers}
+        found = {name: _TABLES[name](results, self.names) for name in wanted if name in _TABLES}
         found |= answers.tables_of(results, self.names, self.project.analyses[self.name])
         return {name: found[name] for name in wanted}
 

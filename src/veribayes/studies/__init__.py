@@ -1,1 +1,1 @@
-"""Questions about a model beyond its posterior: learning, sensitivity, sweeps, calibration."""
+"""Beyond one posterior: comparison, averaging, sensitivity, sweeps, calibration."""

@@ -68,9 +68,8 @@ def with_arviz_groups(
     }
     if regression.prior.proper:
         before = regression.draw_from_prior(random, len(draws))
-        groups["prior"] = to_tree(before.take(slice(None), draws.chains), design)[
-            "posterior"
-        ].to_dataset()
+        in_chains = to_tree(before.take(slice(None), draws.chains), design)
+        groups["prior"] = in_chains["posterior"].to_dataset()
     extended.update({key: xr.DataTree(group) for key, group in groups.items()})
     return extended
 

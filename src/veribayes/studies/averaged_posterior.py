@@ -94,9 +94,7 @@ class _OneModel:
         """The coefficients and sigma, from uniform numbers for g, sigma and each column."""
         node = np.searchsorted(self._shares.cumsum()[:-1], levels[:, 0])
         sigma = np.sqrt(self._squares[node] / special.chdtri(self._dof, levels[:, 1]))[:, None]
-        shrinkage, noise = (
-            self._shrinkage[node],
-            special.ndtri(levels[:, 2:][:, : len(self._fitted)]),
-        )
+        shrinkage = self._shrinkage[node]
+        noise = special.ndtri(levels[:, 2:][:, : len(self._fitted)])
         orthonormal = shrinkage * self._fitted + np.sqrt(shrinkage) * sigma * noise
         return np.hstack([orthonormal @ self._to_design.T, sigma])

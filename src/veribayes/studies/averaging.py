@@ -21,11 +21,6 @@ _FEWEST_ROWS = 4  # with fewer, no coefficient has a posterior sd
 _MODELS_SHOWN = 5
 
 
-def require_averageable(regression: Regression) -> None:
-    """Raise whatever `Average` would refuse, without fitting anything."""
-    _checked_subsets(regression)
-
-
 def _checked_subsets(regression: Regression) -> Subsets:
     design = regression.design
     if lacking := zellner_siow.obstacle(regression):

@@ -1,12 +1,12 @@
 """Whether models can be compared at all, and if not, what to change. It needs no fit."""
 
-import keyword
 from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from veribayes.config.tokens import as_token
 from veribayes.errors import InputError, listing
 from veribayes.posterior.loo import own_scale
 from veribayes.regression.design import Design
@@ -96,9 +96,5 @@ def _remedy(designs: Mapping[str, Design]) -> str:
     if spec.rows is not None:
         return f"Take the rows that lack a value in any of {names} out of every model's `rows`."
     tests = [f"({spec.where})"] * (spec.where is not None)
-    tests += [f"{_quoted(name)}.notna()" for name in suspects]
+    tests += [f"{as_token(name)}.notna()" for name in suspects]
     return f"To fit them to the rows that they share, give each this `where`: {' and '.join(tests)}"
-
-
-def _quoted(name: str) -> str:
-    return name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"

@@ -108,9 +108,9 @@ def _varied(reference: Reference, block: Block) -> tuple[pd.DataFrame, list[str]
     grid = FACTORS if reference.against == "exact" else FACTORS[::2]
 
     def summary(factor: float, other: Reference) -> pd.DataFrame:
-        gain = other.log_normaliser - reference.log_normaliser
+        log_bayes_factor = other.log_normaliser - reference.log_normaliser
         rows = other.summary().reset_index()
-        return rows.assign(varied=block.key, factor=factor, log_bayes_factor=gain)
+        return rows.assign(varied=block.key, factor=factor, log_bayes_factor=log_bayes_factor)
 
     summaries, stops = [summary(1.0, reference)], []
     for factors in (grid[grid > 1], grid[grid < 1][::-1]):

@@ -26,7 +26,7 @@ def run_sweep(
     """One row for each cell of the grid. `mse` is summed over the coefficients."""
     random, size = np.random.default_rng(seed), len(basis.names)
     counts = sorted(set(sweep.n or [simulation.n]))
-    reach = special.ndtri((1 + probability) / 2)
+    half_width = special.ndtri((1 + probability) / 2)
     assert simulation.sigma is not None
     sums: dict[tuple[float, float, float, int], Array] = {}
     for batch in blocks(sweep.replicates, max(_CELLS_AT_ONCE // (max(counts[-1], size) * size), 1)):
@@ -44,7 +44,7 @@ def run_sweep(
                 for assumed in sweep.assumed_sigma or [sigma]:
                     error, sd = experiment.posterior(truth, precision, sigma, assumed)
                     squared = (error**2).sum(axis=1)
-                    covered = (np.abs(error) <= reach * sd).mean(axis=1)
+                    covered = (np.abs(error) <= half_width * sd).mean(axis=1)
                     ratio = experiment.signal_sd(truth) / sigma
                     totals = np.array([np.ones(shape[0]), squared, squared**2, covered, ratio])
                     cell = (precision, sigma, assumed, count)
@@ -66,7 +66,7 @@ class _Experiment:
     def __init__(self, design: Array, noise: Array) -> None:
         padding = max(design.shape[2] - design.shape[1], 0)
         padded = np.pad(design, ((0, 0), (0, padding), (0, 0)))
-        left, self.gain, self.rotation = np.linalg.svd(padded, full_matrices=False)
+        left, self.singular, self.rotation = np.linalg.svd(padded, full_matrices=False)
         self.noise = np.vecmat(noise, left[:, : noise.shape[1]])
         centred = (design - design.mean(axis=1, keepdims=True)) / np.sqrt(design.shape[1])
         self.spread = np.linalg.qr(centred, mode="r")
@@ -76,8 +76,10 @@ class _Experiment:
     ) -> tuple[Array, Array]:
         """The error of the posterior mean, and the posterior sd."""
         ridge = precision * assumed**2
-        total = self.gain**2 + ridge
-        error = (self.gain * sigma * self.noise - ridge * np.matvec(self.rotation, truth)) / total
+        total = self.singular**2 + ridge
+        error = (
+            self.singular * sigma * self.noise - ridge * np.matvec(self.rotation, truth)
+        ) / total
         variance = np.vecmat(assumed**2 / total, self.rotation**2)
         return np.vecmat(error, self.rotation), np.sqrt(variance)
 

@@ -1,12 +1,12 @@
 """A cause of misfit, and the line of config that mends it."""
 
 import json
-import keyword
 import re
 from typing import Any, NamedTuple
 
 from veribayes.config.analyses import ModelSpec
 from veribayes.config.priors import Auto
+from veribayes.config.tokens import as_token
 from veribayes.errors import listing
 
 LEVEL = 1e-3
@@ -27,8 +27,7 @@ def rounded(factor: float, digits: int = 2) -> str:
 
 def in_formula(column: str) -> str:
     """A column's name, as a formula needs it."""
-    plain = column.isidentifier() and not keyword.iskeyword(column)
-    return column if plain or column.startswith("lag(") else f"`{column}`"
+    return column if column.startswith("lag(") else as_token(column)
 
 
 def formula_with(spec: ModelSpec, term: str) -> str:

@@ -14,7 +14,8 @@ from veribayes.regression.design import Design
 from veribayes.regression.effects import Smooth
 from veribayes.tables import columns
 
-_WAVES = (0, 3, 15)  # beside a parabola, in three tests: few have more power, many more reach
+# Three tests add so many cosines to a parabola. Few give more power, and many fit more shapes.
+_WAVES = (0, 3, 15)
 _LEAST_SHARE = 0.02  # of the residual variance. A long table would show a curve that matters less
 _MOST_SLOPES = 10
 _HEAD_START = 4  # in log likelihood: a column that explains nearly as much is the likelier cause

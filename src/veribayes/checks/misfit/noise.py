@@ -24,7 +24,7 @@ _RATING = 7  # a response with no more values than this has a variance that foll
 
 def carry_over(scores: Scores) -> Iterator[Cause]:
     design, spec = scores.design, scores.design.spec
-    if spec.likelihood.family != "normal" or design.series:
+    if not spec.likelihood.is_normal or design.series:
         return
     by = next((one for one in design.groupings if len(one.factors) == 1), None)
     series = np.zeros(len(scores.rows), int) if by is None else by.codes[scores.rows]
@@ -103,7 +103,7 @@ def spread(scores: Scores) -> Iterator[Cause]:
     """By the ranks of the residuals' sizes, which heavy tails do not mislead."""
     spec, kept = scores.design.spec, scores.kept
     is_rating = scores.step and len(np.unique(scores.response)) <= _RATING
-    if spec.likelihood.family != "normal" or is_rating:
+    if not spec.likelihood.is_normal or is_rating:
         return
     residuals = np.where(kept, scores.values, scores.raw)
     residuals /= np.sqrt(1 - scores.leverage.clip(max=0.9))

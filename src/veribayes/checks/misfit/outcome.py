@@ -16,7 +16,7 @@ _FEWEST_ROWS = 6  # fewer may hold two values by chance
 _FEWEST_OF_EACH = 8  # of two values other than 0 and 1. A rating that is mostly 3 may show only two
 _CLEAR_GAIN = 4  # in log likelihood, of a count model over the one that was fitted
 _FAR_FROM_ZERO = 4  # in sds. There, counts are as good as normal
-_MEASUREMENT = 10
+_MEASUREMENT = 10  # whole numbers that all lie above it are as likely measured as counted
 _LEAST_EXCESS = 1.3  # of the variance, over what the family allows
 
 
@@ -50,8 +50,7 @@ def counts(scores: Scores) -> Iterator[Cause]:
         return
     own = scores.regression.pointwise_log_likelihood(scores.point, scores.rows[kept]).sum()
     # Without the far rows, the noise may be much smaller than was fitted.
-    fixed = scores.fixed if scores.fixed.shape[1] <= 60 else scores.fixed[:, :0]
-    axes = axes_of(np.hstack([np.ones_like(scores.line), fixed, scores.line])[kept])
+    axes = axes_of(np.hstack([np.ones_like(scores.line), scores.refitted, scores.line])[kept])
     variance = np.mean((response - axes @ (axes.T @ response)) ** 2)
     refitted = -len(response) / 2 * np.log(2 * np.pi * np.e * max(variance, 1e-300))
     if (gain := _best_count_model(response, axes) - max(own, refitted)) > _CLEAR_GAIN:
@@ -86,7 +85,10 @@ def _best_count_model(response: Array, axes: Array) -> float:
 def overdispersion(scores: Scores, others: list[Cause]) -> list[Cause]:
     """More variance than a family without a scale allows, unless another cause explains it."""
     regression, spec = scores.regression, scores.design.spec
-    if regression.prior.own_scales or spec.likelihood.family == "bernoulli":
+    is_yes_or_no = regression.family.outcome == "proportion" and spec.likelihood.trials is None
+    if (
+        regression.prior.own_scales or is_yes_or_no
+    ):  # one trial can vary no more than its mean allows
         return []
     family, line, weights = regression.family, scores.line, scores.weights
     misses = scores.response[:, None] - family.mean(line, weights)

@@ -42,12 +42,12 @@ class Scores:
         if count > _RUNS * _RUN:
             starts = np.linspace(0, count - _RUN, _RUNS).astype(int)
             self.rows = self.rows[(starts[:, None] + np.arange(_RUN)).ravel()]
-        lines, (response, weights) = (
-            Lines.fitted(self.design, self.rows),
-            regression.observed(self.rows),
-        )
+        lines = Lines.fitted(self.design, self.rows)
+        response, weights = regression.observed(self.rows)
         self.line, self.weights = point.line(lines), point.precision(lines, weights)
         self.response, self.fixed = response[:, 0], lines.fixed
+        self.refitted = self.fixed if self.fixed.shape[1] <= _MOST_REFITTED else self.fixed[:, :0]
+        """The design columns that are fitted again, without the far rows."""
         self.kept = np.ones(len(self.rows), dtype=bool)
         self._carry = np.zeros((len(self.rows), 1))
         if series:
@@ -56,13 +56,13 @@ class Scores:
             self._carry = carried(point["rho"], (steps * follows)[:, None])
         mean = family.mean(self.line, self.weights)
         self._roots = np.sqrt(family.pull(mean, self.line, point, self.weights)[1]) + 0 * mean
-        if regression.spec.likelihood.family == "normal":
+        if regression.spec.likelihood.is_normal:
             self.raw = self.whiten(response - mean)[:, 0]
         else:
             self.raw = normal_scores(family, response, self.line, point, self.weights)[:, 0]
         self._refit()
         self.step: float = 0
-        """That of a coarse response, in the scores' units."""
+        """The gap between the values of a coarse response, in the scores' units. Otherwise 0."""
         if not family.link:
             self.step = step_of(self.response) * float(np.median(self._roots))
         if self.are_enough and not family.link:
@@ -71,8 +71,7 @@ class Scores:
                 self._refit()
 
     def _refit(self) -> None:
-        fixed = self.fixed if self.fixed.shape[1] <= _MOST_REFITTED else self.fixed[:, :0]
-        self.axes, raw = axes_of(self.whiten(fixed)), self.raw * self.kept
+        self.axes, raw = axes_of(self.whiten(self.refitted)), self.raw * self.kept
         self.values = raw - self.axes @ (self.axes.T @ raw)
         """With the design's columns fitted again, to the rows that are kept."""
         self.leverage = np.square(self.axes).sum(axis=1)
@@ -161,9 +160,12 @@ class Scores:
 def _read(frame: pd.DataFrame, name: str) -> "pd.Series[float]":
     """Plain words are taken as they are. It is slow to look for numbers and dates in them."""
     values = frame.get(columns.find(frame, name))
-    if isinstance(values, pd.Series) and values.dtype == "str":
-        is_words = all(_WORD.fullmatch(level) for level in values.dropna().unique().tolist())
-        return values if is_words else columns.column(frame, name)
+    if (
+        isinstance(values, pd.Series)
+        and values.dtype == "str"
+        and all(_WORD.fullmatch(level) for level in values.dropna().unique().tolist())
+    ):
+        return values
     return columns.column(frame, name)
 
 

@@ -1,1 +1,1 @@
-"""One module for each family of figures. They draw what the stages stored."""
+"""One module for each kind of figure. They draw what the stages stored."""

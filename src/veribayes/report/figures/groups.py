@@ -33,10 +33,8 @@ def groups(results: Results, style: Style) -> Drawing:
     effects = [
         rows for _, rows in results.table("groups.csv").groupby(["group", "term"], sort=False)
     ]
-    shown, factors = (
-        effects[:MOST_PANELS],
-        [one for one in results.views["groups"] if one["panels"]],
-    )
+    shown = effects[:MOST_PANELS]
+    factors = [one for one in results.views["groups"] if one["panels"]]
     rows, columns = grid_shape(len(shown), style.columns(3))
     heights = [rows * (0.25 + 0.04 * min(max(map(len, shown)), MOST_NAMED))]
     across = style.columns(6)

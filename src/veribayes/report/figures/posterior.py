@@ -25,9 +25,8 @@ from veribayes.storage.results import Results
 
 MOST_PANELS, MOST_ROWS = 6, 60
 """The sds and correlations have as many panels again, whatever else there is."""
-_ALIKE = (
-    10  # the columns of one term, such as a spline basis, share a unit unless their sds differ more
-)
+_ALIKE = 10
+"""The columns of one term, such as a spline basis, share a unit unless their sds differ more."""
 
 
 def posterior(results: Results, style: Style) -> Drawing:

@@ -3,11 +3,7 @@
 from veribayes.report.figures import residuals, simulated
 from veribayes.report.figures.axes import few_ticks, grid_shape
 from veribayes.report.figures.graph import describe_graph, draw_graph, is_wide
-from veribayes.report.figures.style import (
-    Drawing,
-    Style,
-    showing,
-)
+from veribayes.report.figures.style import Drawing, Style, showing
 from veribayes.storage.results import Results
 
 

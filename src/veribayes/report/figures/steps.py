@@ -105,7 +105,7 @@ def _step(row: list[Axes], step: dict[str, Any], results: Results, style: Style)
                 _heat_map(axes, step, kind, results)
                 axes.set(title=style.fold(title, width), xlabel=style.fold(names[0], width))
         beside = "likelihood" in step  # the two maps have the same axes
-        first[not beside].set_ylabel(style.upright(names[1], 18))
+        first[0 if beside else 1].set_ylabel(style.upright(names[1], 18))
         first[1].tick_params(labelleft=not beside)
 
 

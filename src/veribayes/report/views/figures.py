@@ -34,7 +34,7 @@ def views_of(
     def draws() -> Draws:
         return draws_at_hand(posterior) if design.effects else posterior.draws(seed)
 
-    views: dict[str, Any] = {
+    views: dict[str, Any] = {  # `levels` is only searched for letters that need another font
         "levels": str([levels_of(design, name)[:MOST_LEVELS] for name in predictors_of(design)])
     }
     if "fit" in figures:

@@ -21,7 +21,7 @@ from veribayes.report.views.rows import (
 
 REPLICATES, FOR_A_BAND = 40, 200
 _BAND = [0.025, 0.975]
-_MOST_BARS, _MOST_CHANCES = 30, 100
+_MOST_BARS, _MOST_CHANCES, _MOST_QUANTILES = 30, 100, 100
 _MOST_CELLS = 2_000_000  # rows times draws
 _TAIL = 0.005  # so large a share of the counts may share the first bar, or the last
 
@@ -56,7 +56,7 @@ def simulated_quantiles(
     """The distribution of the response in the data, and in data simulated from some draws."""
     shown = shown_rows(regression.design)
     some = draws.take(np.linspace(0, len(draws) - 1, REPLICATES).astype(int))
-    kept = np.unique(np.linspace(0, len(shown) - 1, 100).round().astype(int))
+    kept = evenly(len(shown), _MOST_QUANTILES)
     return {
         "kind": "distributions",
         "rows": len(shown),
