@@ -9,6 +9,7 @@ from veribayes.config.datasets import Simulation
 from veribayes.config.project import Project
 from veribayes.pipeline.stages import simulate as stage
 from veribayes.regression.simulate import simulate
+from veribayes.report.views.record import describe
 from veribayes.storage import layout
 
 
@@ -76,3 +77,20 @@ def test_a_sweep_refuses_groups():
     study = {"sweep": {"data": "made", "precision": [1]}}
     with pytest.raises(vb.InputError, match="cannot go with `groups`"):
         Project.parse({"datasets": {"made": {"simulate": made}}, "studies": {"s": study}})
+
+
+def test_a_model_is_shown_the_truth_only_on_the_scale_that_it_was_simulated_on(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    counts = {"family": "negative_binomial"}
+    stage.run("made", {"n": 60, "coefficients": [1, 0.5], "dispersion": 0.4, "seed": 1, **counts})
+    dataset = json.loads((layout.DATA / "made.json").read_text())
+
+    def truth(likelihood):
+        model = vb.Model("y ~ x", layout.table_of("made"), likelihood=likelihood)
+        return describe(model.reference(), dataset)["truth"]
+
+    assert truth(counts) == {"coef[Intercept]": 1, "coef[x]": 0.5, "dispersion": 0.4}
+    with pytest.warns(vb.ModelWarning, match="looks like counts"):
+        assert truth({"family": "normal"}) == {}

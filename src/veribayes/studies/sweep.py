@@ -77,9 +77,8 @@ class _Experiment:
         """The error of the posterior mean, and the posterior sd."""
         ridge = precision * assumed**2
         total = self.singular**2 + ridge
-        error = (
-            self.singular * sigma * self.noise - ridge * np.matvec(self.rotation, truth)
-        ) / total
+        shrinkage = ridge * np.matvec(self.rotation, truth)
+        error = (self.singular * sigma * self.noise - shrinkage) / total
         variance = np.vecmat(assumed**2 / total, self.rotation**2)
         return np.vecmat(error, self.rotation), np.sqrt(variance)
 

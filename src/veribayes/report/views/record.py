@@ -77,25 +77,33 @@ def _describe_prior(regression: Regression) -> dict[str, Any]:
 
 
 def _truth(regression: Regression, truth: dict[str, Any] | None) -> dict[str, Any]:
-    """What is known to be true of simulated data, as far as this model shares its parameters."""
+    """What is known to be true of simulated data."""
     design, prior = regression.design, regression.prior
     if truth is None or design.response_name != "y":
         return {"truth": {}}
+    widths, known = set(prior.coefficients.marginals()[1]), prior.known_sigma
+    unit = 1.0 if prior.scaled_by_sigma else known
+    return {
+        "truth": _true_values(regression, truth),
+        "true_curve": truth["curve"],
+        "signal_to_noise": truth["signal_to_noise"],
+        "xi": (unit / widths.pop()) ** 2 if known and unit and len(widths) == 1 else None,
+    }
+
+
+def _true_values(regression: Regression, truth: dict[str, Any]) -> dict[str, float]:
+    """Of the parameters that this model shares with the simulation."""
+    design, prior, link = regression.design, regression.prior, regression.family.link
+    if truth.get("link") != (link and link.name):  # its line is on another scale
+        return {}
     values: dict[str, float] = {}
     if set(truth["coefficients"]) <= set(design.terms):
         true = [truth["coefficients"].get(term, 0.0) for term in design.terms]
         values = dict(zip(prior.labels, true, strict=False))
-    scalars = {name: truth[name] for name in ("sigma", "nu") if truth[name]}
+    scalars = {name: truth[name] for name in ("sigma", "nu", "dispersion") if truth.get(name)}
     groups, blocks = truth.get("groups", {}), {block.name for block in prior.others}
     sds = {f"sd[{label}]" for term in design.effects for label in term.sd_labels}
     same_blocks = blocks == {*scalars, *(block.name for block in prior.covariances)}
     if same_blocks and sds == {k for k in groups if k.startswith("sd")} and not design.spec.weights:
         values |= scalars | {label: groups[label] for label in prior.labels if label in groups}
-    widths, known = set(prior.coefficients.marginals()[1]), prior.known_sigma
-    unit = 1.0 if prior.scaled_by_sigma else known
-    return {
-        "truth": values,
-        "true_curve": truth["curve"],
-        "signal_to_noise": truth["signal_to_noise"],
-        "xi": (unit / widths.pop()) ** 2 if known and unit and len(widths) == 1 else None,
-    }
+    return values
