@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 _GRACE_SECONDS = 3  # people press twice, and `uv run` passes the signal on a second time
+_HEARING_SECONDS = 0.3
 _times: list[float] = []
 
 
@@ -22,6 +23,13 @@ def handle() -> None:
 
 def happened() -> bool:
     return bool(_times)
+
+
+def await_any() -> None:
+    """Another thread can see a job die of Ctrl-C before the main thread has heard of it."""
+    deadline = time.monotonic() + _HEARING_SECONDS
+    while not happened() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 @cache

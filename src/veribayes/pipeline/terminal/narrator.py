@@ -64,6 +64,8 @@ class Narrator:
         """Take note of a record, and say whether the terminal should show it as it is."""
         event, message = getattr(record, "event", None), str(record.msg)
         self._executing |= event == LogEvent.WORKFLOW_STARTED
+        if event == LogEvent.JOB_ERROR:
+            interrupts.await_any()
         if interrupts.happened():
             return False
         if self._scheduler.dry:
