@@ -91,7 +91,7 @@ class Model:
 
     def exact(self) -> Reference:
         """The reference of a model for which that is exact."""
-        if self.spec.likelihood.family != "normal" or not is_exact(self.prior):
+        if not self.spec.likelihood.is_normal or not is_exact(self.prior):
             raise InputError(
                 "An exact posterior needs a normal likelihood, and no scale but sigma to estimate. "
                 "This model has `reference()` and `fit()`."

@@ -54,7 +54,9 @@ def test_the_true_scales_are_recorded_under_the_models_labels(tmp_path, monkeypa
     stage.run("made", {"n": 60, "coefficients": [1, 2], "sigma": 1, "groups": groups, "seed": 0})
     truth = json.loads((layout.DATA / "made.json").read_text())["truth"]
     model = vb.Model("y ~ x + (x | group)", layout.table_of("made"))
-    assert truth["groups"] == dict(zip(model.parameters[3:], [2, 0.5, 0.3], strict=True))
+    assert truth["groups"]["sds"] | truth["groups"]["correlations"] == dict(
+        zip(model.parameters[3:], [2, 0.5, 0.3], strict=True)
+    )
 
 
 @pytest.mark.parametrize(

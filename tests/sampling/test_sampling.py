@@ -83,6 +83,11 @@ assert sys.modules["nutpie.sample"].arviz.from_dict is arviz.from_dict
     assert subprocess.run([sys.executable, "-c", script], env=os.environ).returncode == 0
 
 
+def test_progress_is_shown_on_request(capsys):
+    versicolor().fit(seed=1, progress=True)
+    assert capsys.readouterr().err.endswith("Sampling: 100%\n")
+
+
 def test_too_many_draws_are_refused():
     with pytest.raises(vb.InputError, match="past the limit"):
         versicolor(prior(normal(1), known(1))).fit(draws=20_000_000)

@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from snakemake.settings.enums import Quietness, RerunTrigger
 
 from veribayes.pipeline.plan import Plan
 
+_MOST_RECORDED = 20_000  # pairs of a job's inputs and outputs, which take 3 MB
 # Snakemake's words and ours, the most telling first.
 _REASONS = {
     "forced": "it is forced",
@@ -138,6 +141,7 @@ class Scheduler:
             return
         needed = {RerunTrigger.MTIME, RerunTrigger.PARAMS, RerunTrigger.INPUT}
         workflow.dag_settings.rerun_triggers = frozenset({*workflow.rerun_triggers, *needed})
+        self._record_large_jobs_briefly()
         if execution and (execution.no_hooks or not execution.keep_metadata):
             sys.exit(
                 "Error: with --no-hooks or --drop-metadata, a run cannot tell which results are "
@@ -168,16 +172,29 @@ class Scheduler:
     def read_inputs_once(self) -> None:
         """After a job, Snakemake would checksum all its inputs again for each of its outputs."""
         persistence, files = self._workflow.persistence, self._workflow.iocache
-        finished = persistence.finished
+        finished, largest = persistence.finished, persistence.max_checksum_file_size
 
         async def finish(job: Any) -> None:
-            files.active = True
+            # Without checksums, such a job also reruns for an input that is only newer.
+            files.active, persistence.max_checksum_file_size = True, largest * (not _is_large(job))
             try:
                 await finished(job)
             finally:
                 files.deactivate()
+                persistence.max_checksum_file_size = largest
 
         persistence.finished = finish
+
+    def _record_large_jobs_briefly(self) -> None:
+        """Each output's record lists every input, so a report's would grow with its size squared."""
+        persistence = self._workflow.persistence
+
+        @cache
+        def inputs(job: Any) -> list[str]:
+            paths: list[str] = type(persistence)._input(persistence, job)
+            return [sha256(repr(paths).encode()).hexdigest()] if _is_large(job) else paths
+
+        persistence._input = inputs
 
     def retry_unless(self, hopeless: Callable[[Job], bool]) -> None:
         scheduler = self._workflow.scheduler
@@ -189,6 +206,10 @@ class Scheduler:
             handle_error(job, *arguments, **options)
 
         scheduler._handle_error = handle
+
+
+def _is_large(job: Any) -> bool:
+    return len(job.input) * len(job.output) > _MOST_RECORDED
 
 
 def _members(job: Any) -> list[Job]:

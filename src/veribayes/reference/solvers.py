@@ -44,7 +44,7 @@ def solver_for(regression: Regression, interval: Interval) -> Solver:
     if regression.spec.exact:
         return ExactSolver(regression, interval)
     if regression.spec.has_scales:
-        is_normal = regression.spec.likelihood.family == "normal"
+        is_normal = regression.spec.likelihood.is_normal
         return (GaussianSolver if is_normal else LaplaceSolver)(regression, interval)
     return RowwiseSolver(regression, interval)
 
@@ -53,7 +53,7 @@ def posterior_of(regression: Regression, draws: Draws, interval: Interval) -> Sa
     """A sampler's draws, with what it takes to integrate effects out for leave-one-out."""
     if not regression.spec.has_scales:
         return SampledPosterior(regression, draws, interval)
-    is_normal = regression.spec.likelihood.family == "normal"
+    is_normal = regression.spec.likelihood.is_normal
     return (GaussianDraws if is_normal else LevelDraws)(regression, draws, interval)
 
 

@@ -52,12 +52,14 @@ def simulate(settings: Simulation, seed: int) -> Simulated:
     return Simulated(table.assign(trials=trials) if settings.trials else table, basis, None)
 
 
-def true_scales(groups: SimulatedGroups, terms: list[str]) -> dict[str, float]:
-    """The sds and correlations of the effects, under the labels that a model gives them."""
+def true_scales(groups: SimulatedGroups, terms: list[str]) -> dict[str, dict[str, float]]:
+    """The sds and the correlations of the effects, under the labels that a model gives them."""
     sds = {term: sd for term, sd in zip(terms, groups.sd, strict=False) if sd}
     pairs = (f"cor[{a}, {b} | {groups.column}]" for a, b in combinations(sds, 2))
-    labelled = {f"sd[{term} | {groups.column}]": sd for term, sd in sds.items()}
-    return labelled | dict.fromkeys(pairs, groups.correlation)
+    return {
+        "sds": {f"sd[{term} | {groups.column}]": sd for term, sd in sds.items()},
+        "correlations": dict.fromkeys(pairs, groups.correlation),
+    }
 
 
 def _draw_groups(

@@ -51,7 +51,7 @@ class System:
         self.regression, self.design, self.prior = regression, regression.design, regression.prior
         terms = self.design.effects
         self.shaped = bool(self.design.spread or self.design.series)
-        self.is_gaussian = regression.spec.likelihood.family == "normal"
+        self.is_gaussian = regression.spec.likelihood.is_normal
         """If not, the rows have no weights and a response of 0 until they are `reweighed`."""
         apart = [index for index, term in enumerate(terms) if self._keeps_levels_apart(term)]
         self.blocked = max(apart, key=lambda index: size_of(terms[index]), default=None)

@@ -68,10 +68,6 @@ class Results:
         pairs = zip(self.model["parameters"], self.model["parameter_details"], strict=True)
         return {label: Parameter(label, **details) for label, details in pairs}
 
-    def names(self, labels: Iterable[str]) -> list[str]:
-        """What a reader calls these parameters."""
-        return [self.parameters[label].name for label in labels]
-
     @cached_property
     def summaries(self) -> dict[str, pd.DataFrame]:
         """By parameter, from each source that this analysis has. The most precise is first."""

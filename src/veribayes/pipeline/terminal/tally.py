@@ -10,12 +10,12 @@ from veribayes.errors import counted
 from veribayes.pipeline import jobs
 from veribayes.pipeline.logs import marked
 from veribayes.pipeline.scheduler import Job
+from veribayes.report.tally import totals
 from veribayes.storage import layout, store
 
 _MOST_WARNINGS = 10
 # The other jobs only repeat the warnings that an analysis has on record.
 _WITH_OWN_WARNINGS = {"predict", "comparison", "sweep", "calibration", "figures", "report"}
-_NOT_PASSED = {"fail": "failed", "warn": "with the verdict `warn`", "unverified": "unverified"}
 
 
 class Tally:
@@ -48,7 +48,7 @@ class Tally:
         lines += _warning_lines(self._logged.get(None, []))
         if layout.REPORT not in self.files:
             return ["Results so far:", *lines] if lines else []
-        return [*lines, _totals(verdicts, warned)]
+        return [*lines, totals(verdicts, warned)]
 
     def _records(self, name: str) -> dict[str, dict[str, Any]]:
         def key(path: Path) -> str:
@@ -78,10 +78,3 @@ def _warning_lines(warnings: list[str]) -> Iterator[str]:
     yield from (f"Warning: {text}" for text in warnings[:_MOST_WARNINGS])
     if rest := warnings[_MOST_WARNINGS:]:
         yield f"The report has {counted(len(rest), 'more warning')}."
-
-
-def _totals(verdicts: Counter[str], warnings: int) -> str:
-    checks = [f"{verdicts['pass']} of {verdicts.total()} passed"]
-    checks += [f"{verdicts[key]} {words}" for key, words in _NOT_PASSED.items() if verdicts[key]]
-    doubts = counted(warnings, "model warning") if warnings else "no model warnings"
-    return f"{', '.join(checks) if verdicts else 'Nothing was sampled'}; {doubts}."

@@ -104,6 +104,7 @@ def _true_values(regression: Regression, truth: dict[str, Any]) -> dict[str, flo
     groups, blocks = truth.get("groups", {}), {block.name for block in prior.others}
     sds = {f"sd[{label}]" for term in design.effects for label in term.sd_labels}
     same_blocks = blocks == {*scalars, *(block.name for block in prior.covariances)}
-    if same_blocks and sds == {k for k in groups if k.startswith("sd")} and not design.spec.weights:
-        values |= scalars | {label: groups[label] for label in prior.labels if label in groups}
+    if same_blocks and sds == set(groups.get("sds", ())) and not design.spec.weights:
+        scales = groups.get("sds", {}) | groups.get("correlations", {})
+        values |= scalars | {label: scales[label] for label in prior.labels if label in scales}
     return values
