@@ -37,6 +37,7 @@ assert model.fit(1).posterior.equals(draws.posterior)
 """)
 
 
+@pytest.mark.slow
 def test_a_first_fit_in_a_users_model_in_single_precision_from_four_threads(tmp_path):
     script = """
 import pymc as pm, pytensor
@@ -54,6 +55,7 @@ assert pytensor.config.floatX == "float32"
     python(script, VERIBAYES_CACHE=str(tmp_path), PYTENSOR_FLAGS="floatX=float32")
 
 
+@pytest.mark.slow
 def test_a_truncated_cache_is_compiled_again(tmp_path):
     script = "print(float(model.fit(1).posterior['sigma'].mean()))"
     expected = python(script)

@@ -115,8 +115,8 @@ def test_the_origin_of_a_year_changes_nothing():
 @pytest.mark.parametrize(
     ("formula", "options", "cause"),
     [
-        ("y ~ x + (1 | g)", {"likelihood": STUDENT}, "family: normal"),
-        ("y ~ s(x)", {"likelihood": STUDENT}, "family: normal"),
+        ("y ~ x + (1 | g)", {"likelihood": STUDENT}, "Only the sampler"),
+        ("y ~ s(x)", {"likelihood": STUDENT}, "Only the sampler"),
         ("y ~ x + I(2 * x) + (1 | g)", {"prior": {"coefficients": FLAT}}, "improper"),
         ("mean ~ (1 | g)", {}, "improper"),
         ("y ~ (1 | row)", {"prior": {"sigma": JEFFREYS}}, "improper"),

@@ -6,6 +6,7 @@ from support import half_normal, normal, prior, random_table, versicolor
 import veribayes as vb
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parameterization", ["fast", "plain"])
 @pytest.mark.parametrize("engine", ["nutpie", "pymc", "numpyro"])
 def test_each_engine_passes_the_same_check(engine, parameterization):
@@ -25,6 +26,7 @@ def test_plain_nuts_on_three_flowers_does_not_pass():
     assert check.statistics["divergences"] > 0
 
 
+@pytest.mark.slow
 def test_the_check_takes_draws_that_the_user_made_with_pymc():
     regression = vb.Model(*random_table(0, 60))
     with regression.to_pymc():

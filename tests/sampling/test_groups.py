@@ -49,6 +49,7 @@ def test_draws_that_miss_the_neck_of_the_funnel_do_not_pass():
     assert "sd[Intercept | school] is too high" in model.check(wide).messages[0]
 
 
+@pytest.mark.slow
 def test_centred_nuts_does_not_pass_on_eight_schools_even_with_its_divergences_hidden():
     model = eight_schools()
     for seed in range(3):
@@ -80,6 +81,7 @@ def test_a_group_sd_that_is_off_by_15_percent_or_more_fails(variable, factor):
     assert model.check(draws).verdict == "fail"
 
 
+@pytest.mark.slow
 def test_correlated_slopes_are_calibrated():
     priors = prior(normal(2), half_normal(1), groups={"sd": half_normal(1)})
     regression = vb.Model("y ~ x + (x | g)", growth(5, 4), priors).regression

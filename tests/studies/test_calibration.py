@@ -23,6 +23,7 @@ def test_iris_is_calibrated():
     assert list(result.summary.index) == [*versicolor().parameters, "log_likelihood"]
 
 
+@pytest.mark.slow
 def test_student_t_is_calibrated():
     robust = vb.Model(*random_table(0, 30, 1), prior(normal(5), half_normal(2)), STUDENT)
     assert judge(ranks(robust, range(1000))).verdict == "pass"

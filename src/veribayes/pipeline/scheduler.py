@@ -186,7 +186,7 @@ class Scheduler:
         persistence.finished = finish
 
     def _record_large_jobs_briefly(self) -> None:
-        """Each output's record lists every input, so a report's would grow with its size squared."""
+        """Each output's record lists every input, so a report's would grow as its square."""
         persistence = self._workflow.persistence
 
         @cache

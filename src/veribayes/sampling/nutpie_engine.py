@@ -83,13 +83,14 @@ def _model(problem: Problem | Overlay) -> Any:
     else:
         density, numbers = density_function(problem), pack(problem.numbers.values())
     core, size, address, kept_alive = _core(), problem.size, numbers.ctypes.data, (density, numbers)
+    lengths: dict[str, int] = {}  # of the dimensions, which `new_variables` fills in
     return core.PyMcModel(
         core.LogpFunc(density.address, address, kept_alive),
         core.ExpandFunc(size, size, copy_function().address, address, kept_alive),
-        core.PyVariable.new_variables(["position"], ["float64"], [(size,)], {}, {}),
+        core.PyVariable.new_variables(["position"], ["float64"], [(size,)], lengths, {}),
         size,
-        {},  # named dimensions
-        {},  # and their coordinates
+        lengths,
+        {},  # coordinates
         problem.start,
         None,  # a normalising flow
     )
