@@ -84,6 +84,7 @@ def test_diagnostics_draw_the_stored_numbers(examples):
     assert_allclose(np.asarray(figure.axes[0].lines[0].get_ydata(), float), cells["mse"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("run", "size"), [("examples", (13.3, 5.7)), ("examples", (3.4, 2.2)), ("awkward", (7, 3))]
 )

@@ -65,6 +65,7 @@ def test_groups_with_one_mean_do_not_diverge():
     assert table["median"]["sd[Intercept | g]"] < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", [0, 2000])
 def test_correlated_slopes(origin):
     assert_healthy(vb.Model("y ~ x + (x | g)", growth(origin=origin)))

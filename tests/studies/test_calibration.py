@@ -17,6 +17,7 @@ def ranks(regression, replicates, truth=None):
     return rank_replicates(regression.regression, sampler, 1, replicates, truth)
 
 
+@pytest.mark.slow
 def test_iris_is_calibrated():
     result = judge(ranks(versicolor(), range(1000)))
     assert result.verdict == "pass"
