@@ -14,6 +14,8 @@ import time
 import numpy as np
 import pandas as pd
 
+# Left to itself, Bambi would use one of two cores.
+BAMBI = {"tune": 1000, "chains": 4, "cores": 2, "progressbar": False}
 PRIOR = {
     "coefficients": {"family": "normal", "mean": 0, "sd": 10},
     "sigma": {"family": "half_normal", "scale": 10},
@@ -35,7 +37,7 @@ def bambi(frame, formula, student, seed):
     priors |= {"nu": bmb.Prior("Gamma", alpha=2, beta=0.1)} if student else {}
     # Bambi centres the predictors, which moves the intercept's prior but is much of its speed.
     model = bmb.Model(formula, frame, priors=priors, family="t" if student else "gaussian")
-    return model.fit(1000, tune=1000, chains=4, random_seed=seed, progressbar=False).posterior
+    return model.fit(1000, random_seed=seed, **BAMBI).posterior
 
 
 def pymc(frame, formula, student, seed, engine="pymc"):
@@ -84,7 +86,7 @@ def with_default_priors(tool, frame, formula, family, only_compile=""):
     import bambi as bmb
 
     model = bmb.Model(formula, frame, family=family.replace("normal", "gaussian").replace("_", ""))
-    posterior = model.fit(1000, tune=1000, chains=4, random_seed=1, progressbar=False).posterior
+    posterior = model.fit(1000, random_seed=1, **BAMBI).posterior
     named = [name for name in posterior.data_vars if "|" not in name or name.endswith("_sigma")]
     return {name: posterior[name] for name in named}
 
@@ -92,7 +94,7 @@ def with_default_priors(tool, frame, formula, family, only_compile=""):
 if __name__ == "__main__":
     tool, file, out, *flags = sys.argv[1:]
     frame = pd.read_csv(file)
-    formula = "y ~ " + " + ".join(frame.columns.drop("y"))
+    formula = "y ~ " + " + ".join(frame.columns.drop("y", errors="ignore"))
     for seed in range(1 + ("--twice" in flags)):
         start = time.perf_counter()
         if "--formula" in flags:

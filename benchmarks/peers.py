@@ -120,7 +120,7 @@ def with_default_priors(jobs):
         for tool in ("veribayes", "bambi", "rstanarm"):
             if tool == "veribayes" or (tool == "bambi" and len(table) < 5000):
                 process(tool, table, "--formula", *model, "--compile" * (len(table) > 5000))
-            too_slow = tool == "rstanarm" and len(table) > 60_000
+            too_slow = tool == "rstanarm" and len(table) > 5000 and "|" in model[0]  # over 240 s
             results.append(
                 (PATIENCE,) * 3 if too_slow else process(tool, table, "--formula", *model)
             )
