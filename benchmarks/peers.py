@@ -151,6 +151,8 @@ def groups():
 def families():
     wells, many = from_r("wells", "rstanarm"), yes_or_no(50_000, 10)
     roaches = from_r("roaches", "rstanarm").assign(logs=lambda table: np.log(table["exposure2"]))
+    # In hundreds, as rstanarm's examples have them. In the raw units a chain of Bambi's sticks.
+    wells["dist"], roaches["roach1"] = wells["dist"] / 100, roaches["roach1"] / 100
     counts = "y ~ roach1 + treatment + senior + offset(logs)"
     seizures = "y ~ lbase * trt + lage + V4 + (1 | subject)"
     jobs = {
