@@ -94,6 +94,8 @@ def test_a_long_table_is_warned_only_of_what_matters():
     assert not vb.Model("y ~ x", slight).warnings
     (warning,) = vb.Model("y ~ x", table_of(0, lambda r, t: t.u + t.e, 100_000)).warnings
     assert "(1 | id)" in warning
+    wavy = table_of(0, lambda r, t: 0.4 * np.sin(4 * t.x) + t.e, 100_000)
+    assert "s(x)" in vb.Model("y ~ x", wavy).warnings[0]
 
 
 def test_a_text_response_is_pointed_to_bernoulli():

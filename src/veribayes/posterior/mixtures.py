@@ -32,12 +32,19 @@ class Mixture:
     dof: float = np.inf
 
     def cdf(self, x: Array) -> Array:
-        z = (x[..., None, :] - self.location) / self.scale
+        return self._cdf_at(self._scores(x))
+
+    def pdf(self, x: Array) -> Array:
+        return self._pdf_at(self._scores(x))
+
+    def _scores(self, x: Array) -> Array:
+        return np.asarray((x[..., None, :] - self.location) / self.scale)
+
+    def _cdf_at(self, z: Array) -> Array:
         below = special.ndtr(z) if np.isinf(self.dof) else special.stdtr(self.dof, z)
         return np.asarray(self.weights @ below)
 
-    def pdf(self, x: Array) -> Array:
-        z = (x[..., None, :] - self.location) / self.scale
+    def _pdf_at(self, z: Array) -> Array:
         return np.asarray(self.weights @ (np.exp(student_log_density(z, self.dof)) / self.scale))
 
     def quantile(self, probability: Array) -> Array:
@@ -50,7 +57,8 @@ class Mixture:
         spread = np.sqrt(self.weights @ np.minimum(unit.scale**2 + unit.location**2, 100))
 
         def cdf_and_pdf(x: Array) -> tuple[Array, Array]:  # asinh tames heavy tails
-            return unit.cdf(np.sinh(x)), unit.pdf(np.sinh(x)) * np.cosh(x)
+            z = unit._scores(np.sinh(x))
+            return unit._cdf_at(z), unit._pdf_at(z) * np.cosh(x)
 
         start = np.arcsinh(self.weights @ unit.location + spread * standard)
         return np.asarray(centre + scale * np.sinh(invert(cdf_and_pdf, probability, start, 100)))

@@ -16,6 +16,7 @@ from veribayes.tables import columns
 
 # Three tests add so many cosines to a parabola. Few give more power, and many fit more shapes.
 _WAVES = (0, 3, 15)
+_STEPS = 20  # of a staircase, for a first look at a long table
 _LEAST_SHARE = 0.02  # of the residual variance. A long table would show a curve that matters less
 _MOST_SLOPES = 10
 _HEAD_START = 4  # in log likelihood: a column that explains nearly as much is the likelier cause
@@ -30,6 +31,10 @@ def curves(scores: Scores) -> Iterator[Cause]:
         _, codes, counts = np.unique(x, return_inverse=True, return_counts=True)
         angles = np.pi * (counts.cumsum() - counts / 2) / len(x)
         waves = np.arange(1, 1 + min(_WAVES[-1], len(counts) - 3, scores.dof // 4))
+        steps = (angles * _STEPS / np.pi).astype(int)[codes]
+        by_steps = np.bincount(steps, scores.values) ** 2 / np.bincount(steps).clip(1)
+        if by_steps.sum() < _LEAST_SHARE / 2 * scores.squares and len(x) > _STEPS / _LEAST_SHARE:
+            waves = waves[:0]  # they are slow, and would explain about as little
         shapes = scores.whiten(
             np.column_stack([x**0, x, x**2, np.cos(np.outer(angles, waves))[codes]])
         )
