@@ -105,7 +105,7 @@ def test_an_experiments_finding_names_its_interaction(factorial):
 
 def test_a_logistic_finding_is_an_odds_ratio_of_the_named_success(mixed):
     arm = mixed.table("analyses/relapse/reference.csv").loc["coef[arm[T.placebo]]"]
-    pattern = r"odds that relapse is yes are ([\d.]+) times as high for Treatment = placebo than"
+    pattern = r"odds that relapse is yes are ([\d.]+) times as high for Treatment = placebo as"
     ratio = float(re.search(pattern, said(mixed, "relapse"))[1])
     assert ratio == pytest.approx(np.exp(arm["median"]), rel=0.05)
     assert "σ" not in said(mixed, "relapse", "methods")

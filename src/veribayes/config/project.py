@@ -48,7 +48,7 @@ class Project(Section):
 
     format_version: Literal[1] = 1
     """The version of this file's format."""
-    title: str = "Bayesian linear regression"
+    title: str = "Bayesian regression"
     """The report's title."""
     seed: Seed = 42
     """The seed of the whole project. Each entry's own seed is made from this and its name."""

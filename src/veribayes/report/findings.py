@@ -104,7 +104,7 @@ def _step(trend: dict[str, Any], name: str, as_ratio: bool) -> tuple[float, str]
     first, last = trend["between"]
     if trend["kind"] != "slope":
         word = "at" if trend["kind"] == "curve" else "for"
-        return 1, f"{word} {name} = {last} than {word} {first}"
+        return 1, f"{word} {name} = {last} {'as' if as_ratio else 'than'} {word} {first}"
     unit = "day" if trend["dates"] else "unit"
     if not as_ratio or 1 <= trend["range"] <= _LONG_RANGE:
         return 1, f"for each extra {unit} of {name}"
