@@ -85,16 +85,13 @@ def _best_count_model(response: Array, axes: Array) -> float:
 def overdispersion(scores: Scores, others: list[Cause]) -> list[Cause]:
     """More variance than a family without a scale allows, unless another cause explains it."""
     regression, spec = scores.regression, scores.design.spec
-    is_yes_or_no = regression.family.outcome == "proportion" and spec.likelihood.trials is None
-    if (
-        regression.prior.own_scales or is_yes_or_no
-    ):  # one trial can vary no more than its mean allows
+    # A single yes or no can vary no more than its mean allows.
+    if regression.prior.own_scales or scores.design.success is not None:
         return []
     family, line, weights = regression.family, scores.line, scores.weights
     misses = scores.response[:, None] - family.mean(line, weights)
-    ratio = (
-        misses**2 / family.variance(line, scores.point, weights).clip(1e-300)
-    ).sum() / scores.dof
+    variances = family.variance(line, scores.point, weights).clip(1e-300)
+    ratio = (misses**2 / variances).sum() / scores.dof
     # A lone count may carry the whole excess, and adds little to the squares of the scores.
     of_farthest = 2 * len(misses) * special.ndtr(-np.abs(scores.raw).max())
     chance = 2 * min(special.chdtrc(scores.dof, scores.squares), of_farthest)
